@@ -17,7 +17,8 @@ import "time"
 //     error makes it Readable and Writable. The caller takes a short read on
 //     TCP to mean that nothing is left. So when the end of stream, an error or
 //     urgent data is waiting, a poller either adds Hangup to the event or
-//     reports the descriptor again after the next Arm.
+//     reports the descriptor again after the next Arm. A needless Hangup costs
+//     one read.
 //  4. Hints. Events may be spurious or late, but they do not repeat for ever: a
 //     descriptor that stays ready and is not armed again lets Wait block.
 //  5. Deregister. Once it returns, nothing that happens to the descriptor is
@@ -27,8 +28,8 @@ import "time"
 //     for a negative timeout, not at all for zero, and otherwise for at least
 //     the timeout. A signal neither ends nor restarts it.
 //  7. Overflow. Events that do not fit the slice come from later calls to Wait.
-//  8. Notify. It ends the current Wait, or else the next one that would block.
-//     Several calls may count as one. It is safe during and after Close.
+//  8. Notify. It ends the current Wait, or else the next one whose timeout is not
+//     zero. Several calls may count as one. It is safe during and after Close.
 //  9. Concurrency. One goroutine at a time calls Wait, not always the same one.
 //     Register, Arm, Deregister and Notify are safe from any goroutine during
 //     a Wait, and affect it.
