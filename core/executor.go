@@ -1,0 +1,196 @@
+package core
+
+import (
+	"errors"
+	"log/slog"
+	"reflect"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// An Executor polls tasks, one at a time, while [BlockOn] runs it. Tasks never
+// move between executors; more cores mean more executors.
+type Executor struct {
+	// Only the running loop, and the tasks that it polls, touch these.
+	cx       Context
+	budget   int
+	task     *Task // being polled or cancelled
+	round    *Task // what is left of the tasks that were ready together
+	ready    taskQueue
+	live     []*Task
+	main     *Task // BlockOn's own
+	draining error // if set, every task is cancelled with it
+	deferred []Deferred
+	idleCos  []*Co
+	fault    fault
+	pacer    pacer
+	counts   counts
+	wheel    wheel
+	reactor  Reactor // says itself which of its fields others touch
+
+	// Any goroutine.
+	stall     stallWatch
+	published publishedCounts
+	logger    *slog.Logger
+	sleeping  atomic.Bool // the loop is in, or about to enter, a Wait that blocks
+	closing   atomic.Bool // set under mu
+	inbox     inbox
+
+	mu       sync.Mutex
+	running  bool
+	closed   chan struct{}
+	closeErr error // written before closed is closed
+}
+
+// An Option configures [NewExecutor].
+type Option func(*Executor)
+
+// WithPoller lets the executor's tasks wait for descriptors. The executor owns
+// p and closes it.
+func WithPoller(p Poller) Option { return func(ex *Executor) { ex.reactor.poller = p } }
+
+// WithLogger sets where panics and stalls are reported, in place of
+// [slog.Default].
+func WithLogger(l *slog.Logger) Option { return func(ex *Executor) { ex.logger = l } }
+
+// NewExecutor returns an executor that is not running.
+func NewExecutor(options ...Option) *Executor {
+	ex := &Executor{closed: make(chan struct{})}
+	for _, apply := range options {
+		apply(ex)
+	}
+	ex.cx.ex = ex
+	ex.wheel.origin = now()
+	ex.reactor.init(ex)
+	return ex
+}
+
+var (
+	errNested  = errors.New("rouse: BlockOn called inside a task; await the future instead")
+	errRunning = errors.New("rouse: BlockOn called on an executor that is already running; use Spawn")
+)
+
+// BlockOn spawns f, runs the executor until every task is done, and returns f's
+// result. If f fails, the other tasks are cancelled, so that its error cannot
+// hide behind a task that never ends. BlockOn may be called again afterwards,
+// but not twice at once, nor from a task.
+func BlockOn[T any, F Future[T]](ex *Executor, f F) (T, error) {
+	var zero T
+	if err := ex.start(); err != nil {
+		Cancel(f)
+		return zero, err
+	}
+	h := Spawn(ex, f)
+	ex.main = &h.task
+	ex.drive()
+	ex.main = nil
+	ex.stop()
+	return h.Wait()
+}
+
+// Close cancels the tasks that are left, closes the poller, and leaves no
+// goroutine or descriptor of the executor's. It is safe from any goroutine and
+// more than once. Called from a task, it does not wait for a running executor.
+func (ex *Executor) Close() error {
+	ex.mu.Lock()
+	idle := !ex.running
+	ex.running = true
+	ex.closing.Store(true)
+	ex.mu.Unlock()
+
+	if idle {
+		ex.shutDown()
+	} else {
+		ex.rouse()
+		if insideTask() {
+			return nil
+		}
+	}
+	<-ex.closed
+	return ex.closeErr
+}
+
+func (ex *Executor) start() error {
+	if insideTask() {
+		return errNested
+	}
+	ex.mu.Lock()
+	defer ex.mu.Unlock()
+	switch {
+	case ex.closing.Load():
+		return ErrClosed
+	case ex.running:
+		return errRunning
+	}
+	ex.running = true
+	return nil
+}
+
+// stop ends a BlockOn, and finishes a Close that came during it.
+func (ex *Executor) stop() {
+	ex.mu.Lock()
+	closing := ex.closing.Load()
+	ex.running = closing
+	ex.mu.Unlock()
+	if closing {
+		ex.shutDown()
+	}
+}
+
+func (ex *Executor) shutDown() {
+	ex.drive()
+	for !ex.inbox.close() {
+		ex.drive()
+	}
+	ex.closeErr = ex.reactor.close()
+	ex.publish()
+	close(ex.closed)
+}
+
+// submit queues t from any goroutine. It reports false after Close.
+func (ex *Executor) submit(t *Task) bool {
+	if !ex.inbox.push(t) {
+		return false
+	}
+	ex.rouse()
+	return true
+}
+
+// rouse ends the loop's sleep. The caller has just published work; the loop
+// sets sleeping before its last look for work, so one of them sees the other.
+func (ex *Executor) rouse() {
+	if ex.sleeping.Load() && ex.sleeping.Swap(false) {
+		if err := ex.reactor.poller.Notify(); err != nil {
+			ex.log().Error("rouse: cannot wake the executor", "error", err)
+		}
+	}
+}
+
+func (ex *Executor) log() *slog.Logger {
+	if ex.logger != nil {
+		return ex.logger
+	}
+	return slog.Default()
+}
+
+// insideTask reports whether the caller runs on an executor. Go has no identity
+// for a goroutine, but every task's stack starts in one of two functions.
+func insideTask() bool {
+	loop, body := funcOf((*Executor).loop).Name(), funcOf((*Co).serve).Name()
+	pcs := make([]uintptr, 64)
+	n := runtime.Callers(0, pcs)
+	for n == len(pcs) {
+		pcs = make([]uintptr, 2*n)
+		n = runtime.Callers(0, pcs)
+	}
+	for frames, more := runtime.CallersFrames(pcs[:n]), true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); f.Function == loop || f.Function == body {
+			return true
+		}
+	}
+	return false
+}
+
+func funcOf[F any](f F) *runtime.Func { return runtime.FuncForPC(reflect.ValueOf(f).Pointer()) }

@@ -1,0 +1,82 @@
+package core
+
+import (
+	"fmt"
+	"reflect"
+	"runtime/debug"
+)
+
+// A PanicError is the result of a task that panicked or called runtime.Goexit.
+type PanicError struct {
+	Value any    // what panic was given; nil for Goexit
+	Stack []byte // where it happened
+}
+
+func (e *PanicError) Error() string {
+	if e.Value == nil {
+		return "rouse: task called runtime.Goexit"
+	}
+	return fmt.Sprintf("rouse: task panicked: %v", e.Value)
+}
+
+// Unwrap returns the panic's value if that is an error.
+func (e *PanicError) Unwrap() error {
+	err, _ := e.Value.(error)
+	if Final(err) != err {
+		return nil
+	}
+	return err
+}
+
+// A fault carries a task's panic from the loop that it ended to the next one.
+type fault struct {
+	err       *PanicError // the task's first
+	canceling *Task       // whose Cancel has been called and has not returned
+
+	// A panic loses its stack when it leaves a coroutine, so that is kept here
+	// with the number of the poll that it happened in.
+	origin     *PanicError
+	originPoll int64
+}
+
+// describePanic is called by a deferred function, above the panicking frames.
+func (ex *Executor) describePanic(value any) *PanicError {
+	f := &ex.fault
+	if f.origin == nil || f.originPoll != ex.counts.polls || !sameValue(f.origin.Value, value) {
+		f.origin, f.originPoll = &PanicError{value, debug.Stack()}, ex.counts.polls
+	}
+	return f.origin
+}
+
+// sameValue is ==, except that it trusts the types where == would panic.
+func sameValue(a, b any) bool {
+	if a == nil || reflect.ValueOf(a).Comparable() {
+		return a == b
+	}
+	return reflect.TypeOf(a) == reflect.TypeOf(b)
+}
+
+func (ex *Executor) recordFault(value any) {
+	if ex.task == nil {
+		panic(value) // a Poller or a Waker is broken, and no task can be blamed
+	}
+	err := ex.describePanic(value)
+	ex.fault.origin = nil
+	if ex.fault.err == nil {
+		ex.fault.err = err
+	}
+	ex.log().Error("rouse: task failed", "task", ex.task.body.name(), "error", err.Error(), "stack", string(err.Stack))
+}
+
+// settleFault ends the task that brought the last loop down, if any.
+func (ex *Executor) settleFault() {
+	t := ex.task
+	if t == nil {
+		return
+	}
+	if !t.Done() {
+		ex.cancel(t, ex.fault.err)
+	}
+	ex.runDeferred()
+	ex.task, ex.fault = nil, fault{}
+}

@@ -1,0 +1,196 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// drive runs the loop until every task is done. The loop has a goroutine of its
+// own for two reasons: a task's Goexit cannot be recovered, and coroutines must
+// not be resumed from a thread that the caller may have locked.
+func (ex *Executor) drive() {
+	ex.pacer.start(now())
+	for finished := make(chan bool); ; {
+		go ex.loop(finished)
+		if <-finished {
+			break
+		}
+	}
+	ex.draining = nil
+	ex.ready, ex.cx.waker = taskQueue{}, nil
+	ex.pacer.breather.close()
+	ex.stall.stop()
+	ex.publish()
+}
+
+// loop sends true when every task is done, or false when a task has brought the
+// goroutine down. One defer here spares every poll its own.
+func (ex *Executor) loop(finished chan<- bool) {
+	ok := false
+	defer func() {
+		if !ok {
+			ex.recordFault(recover())
+		}
+		finished <- ok
+	}()
+
+	ex.stall.resume(ex)
+	ex.settleFault()
+	for {
+		for ex.round != nil {
+			t := ex.round
+			ex.round, t.next = t.next, nil
+			ex.run(t)
+			if ex.pacer.countdown--; ex.pacer.countdown <= 0 {
+				ex.pace()
+			}
+		}
+		if ex.hasMail() {
+			ex.readMail()
+		}
+		if ex.ready.empty() {
+			if len(ex.live) == 0 {
+				break
+			}
+			ex.sleep()
+		} else if ex.pacer.overdue {
+			ex.turn(0)
+		}
+		ex.round, ex.ready.head = ex.ready.head, nil
+	}
+	ex.releaseCoroutines()
+	ok = true
+}
+
+func (ex *Executor) run(t *Task) {
+	state := t.dequeue()
+	if state&done != 0 {
+		return
+	}
+	ex.task, ex.cx.waker, ex.budget = t, t, pollBudget
+	ex.stall.current.Store(t)
+	ex.counts.polls++
+	switch {
+	case ex.draining != nil:
+		ex.cancel(t, ex.draining)
+	case state&aborted != 0:
+		ex.cancel(t, ErrCanceled)
+	default:
+		t.body.poll(&ex.cx)
+	}
+	if len(ex.deferred) > 0 {
+		ex.runDeferred()
+	}
+	ex.task = nil
+}
+
+// cancel ends t with err. If Cancel panics, the restarted loop comes back here.
+func (ex *Executor) cancel(t *Task, err error) {
+	if ex.fault.canceling != t {
+		ex.fault.canceling = t
+		t.body.cancel()
+	}
+	ex.fault.canceling = nil
+	t.body.fail(err)
+}
+
+func (ex *Executor) runDeferred() {
+	for i := 0; i < len(ex.deferred); i++ {
+		// Nil marks what has run, for a loop that restarts after a panic.
+		if d := ex.deferred[i]; d != nil {
+			ex.deferred[i], ex.budget = nil, pollBudget
+			d.RunDeferred(&ex.cx)
+		}
+	}
+	ex.deferred = ex.deferred[:0]
+}
+
+// hasMail reports whether another goroutine has left work for the loop.
+func (ex *Executor) hasMail() bool {
+	return !ex.inbox.empty() || ex.reactor.hasPosts.Load() || ex.closing.Load() && ex.draining != ErrClosed
+}
+
+func (ex *Executor) readMail() {
+	for t := ex.inbox.take(); t != nil; {
+		next := t.next
+		t.next = nil
+		if t.slot == 0 {
+			ex.admit(t)
+		}
+		ex.ready.push(t)
+		t = next
+	}
+	ex.reactor.readPosts()
+	if ex.closing.Load() && ex.draining != ErrClosed {
+		ex.drain(ErrClosed)
+	}
+}
+
+// sleep waits for a timer, a descriptor or another goroutine.
+func (ex *Executor) sleep() {
+	ex.counts.sleeps++
+	ex.publish()
+	ex.stall.pause()
+	ex.ready.tail, ex.cx.waker = nil, nil // or an ended task's result stays alive
+
+	before := now()
+	timeout := ex.wheel.untilNext(before)
+	ex.sleeping.Store(true)
+	if ex.hasMail() {
+		timeout = 0
+	}
+	events := ex.turn(timeout)
+	ex.pacer.waited(before, events)
+	ex.stall.resume(ex)
+}
+
+// turn queues the tasks whose descriptors or timers are ready, and returns the
+// number of events.
+func (ex *Executor) turn(timeout time.Duration) int {
+	events, err := ex.reactor.wait(timeout)
+	ex.sleeping.Store(false)
+	if err != nil && ex.draining == nil {
+		ex.drain(fmt.Errorf("rouse: poller failed: %w", err))
+	}
+	ex.reactor.dispatch(events)
+	t := now()
+	ex.pacer.turned(t)
+	ex.wheel.advance(t, &ex.cx)
+	if ex.hasMail() {
+		ex.readMail()
+	}
+	return len(events)
+}
+
+// drain has every task cancelled with err, those spawned from now on too.
+func (ex *Executor) drain(err error) {
+	ex.draining = err
+	for _, t := range ex.live {
+		t.wakeLocal()
+	}
+}
+
+func (ex *Executor) admit(t *Task) {
+	ex.live = append(ex.live, t)
+	t.slot = uint32(len(ex.live))
+}
+
+// retire forgets t, which has ended with err.
+func (ex *Executor) retire(t *Task, err error) {
+	n := len(ex.live) - 1
+	last := ex.live[n]
+	last.slot = t.slot
+	ex.live[t.slot-1], ex.live[n] = last, nil
+	ex.live = ex.live[:n]
+	if cap(ex.live) > keptCapacity && n < cap(ex.live)/8 {
+		ex.live = slices.Clone(ex.live[:2*n+1])[:n]
+	}
+	ex.counts.ended++
+	if t == ex.main && err != nil && ex.draining == nil {
+		ex.drain(ErrCanceled)
+	}
+}
+
+// keptCapacity is the size up to which a table keeps its room after a burst.
+const keptCapacity = 4096

@@ -1,0 +1,198 @@
+package core
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// eventBatch is how many events one Wait may bring.
+const eventBatch = 256
+
+// A Reactor maps a [Poller]'s tokens to the wakers of the tasks that wait for
+// them. Each executor has one, and descriptors reach it through a [Source].
+//
+// The executor takes events only between polls. No event can fall between a
+// failed system call and the storing of a waker, so neither needs a lock.
+type Reactor struct {
+	ex     *Executor
+	poller Poller
+
+	// Executor only.
+	table      []*registration // by the low half of a token
+	vacant     []uint32
+	generation uint32
+	events     []Event
+	spare      []*registration
+
+	// Any goroutine.
+	hasPosts atomic.Bool
+	closed   atomic.Bool // set under mu
+	mu       sync.Mutex
+	posts    []*registration
+}
+
+// A registration is a source's stay on one reactor.
+type registration struct {
+	reactor *Reactor
+	token   Token
+	readers WakerSet // executor only, as are the next three
+	writers WakerSet
+	alarm   *Timer // for deadlines
+	ready   Interest
+	state   atomic.Uint32
+}
+
+// The bits of registration.state.
+const (
+	posted  uint32 = 1 << iota // in reactor.posts
+	leaving                    // a Detach has claimed it
+	left                       // deregistered
+)
+
+func (r *Reactor) init(ex *Executor) {
+	r.ex = ex
+	if r.poller == nil {
+		r.poller = &parker{notified: make(bell, 1)}
+	} else {
+		r.events = make([]Event, eventBatch)
+	}
+}
+
+func (r *Reactor) sources() int { return len(r.table) - len(r.vacant) }
+
+func (r *Reactor) register(fd int) (*registration, error) {
+	index := uint32(len(r.table))
+	if n := len(r.vacant) - 1; n >= 0 {
+		index, r.vacant = r.vacant[n], r.vacant[:n]
+	} else {
+		r.table = append(r.table, nil)
+	}
+	r.generation++
+	// Most descriptors have room to write; input that is there will be reported.
+	reg := &registration{reactor: r, token: Token(r.generation)<<32 | Token(index), ready: Writable}
+	r.table[index] = reg
+	if err := r.poller.Register(fd, reg.token); err != nil {
+		r.forget(reg)
+		return nil, err
+	}
+	return reg, nil
+}
+
+// deregister is safe from any goroutine.
+func (r *Reactor) deregister(fd int) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed.Load() {
+		return nil
+	}
+	return r.poller.Deregister(fd)
+}
+
+func (r *Reactor) forget(reg *registration) {
+	if reg.alarm != nil {
+		reg.alarm.Cancel()
+	}
+	index := uint32(reg.token)
+	r.table[index] = nil
+	r.vacant = append(r.vacant, index)
+	if r.sources() == 0 && len(r.table) > keptCapacity {
+		r.table, r.vacant = nil, nil
+	}
+}
+
+// lookup returns nil for the token of a source that has left.
+func (r *Reactor) lookup(t Token) *registration {
+	if index := uint32(t); uint(index) < uint(len(r.table)) {
+		if reg := r.table[index]; reg != nil && reg.token == t {
+			return reg
+		}
+	}
+	return nil
+}
+
+func (r *Reactor) wait(timeout time.Duration) ([]Event, error) {
+	if timeout == 0 && r.sources() == 0 {
+		return nil, nil
+	}
+	n, err := r.poller.Wait(r.events, timeout)
+	if err != nil {
+		return nil, err
+	}
+	return r.events[:n], nil
+}
+
+func (r *Reactor) dispatch(events []Event) {
+	for _, e := range events {
+		if reg := r.lookup(e.Token); reg != nil {
+			reg.ready |= e.Ready
+			reg.wakeWaiters(e.Ready)
+		}
+	}
+}
+
+func (reg *registration) wakeWaiters(i Interest) {
+	cx := &reg.reactor.ex.cx
+	if i&Readable != 0 {
+		reg.readers.Wake(cx)
+	}
+	if i&Writable != 0 {
+		reg.writers.Wake(cx)
+	}
+}
+
+// Wake has the executor wake every waiter, to look at the source again. It is
+// how other goroutines reach them.
+func (reg *registration) Wake() { reg.post(0) }
+
+func (reg *registration) post(extra uint32) {
+	if reg.state.Or(posted|extra)&posted != 0 {
+		return
+	}
+	r := reg.reactor
+	r.mu.Lock()
+	if !r.closed.Load() {
+		r.posts = append(r.posts, reg)
+		r.hasPosts.Store(true)
+	}
+	r.mu.Unlock()
+	r.ex.rouse()
+}
+
+func (r *Reactor) readPosts() {
+	if !r.hasPosts.Load() {
+		return
+	}
+	r.mu.Lock()
+	posts := r.posts
+	r.posts, r.spare = r.spare, nil
+	r.hasPosts.Store(false)
+	r.mu.Unlock()
+
+	for _, reg := range posts {
+		state := reg.state.And(^posted)
+		reg.wakeWaiters(Readable | Writable)
+		if state&left != 0 && r.lookup(reg.token) == reg {
+			r.forget(reg)
+		}
+	}
+	if cap(posts) <= keptCapacity {
+		clear(posts)
+		r.spare = posts[:0]
+	}
+}
+
+// close frees the sources to join another executor.
+func (r *Reactor) close() error {
+	r.mu.Lock()
+	r.closed.Store(true)
+	r.posts = nil
+	r.mu.Unlock()
+	for _, reg := range r.table {
+		if reg != nil {
+			reg.readers, reg.writers = WakerSet{}, WakerSet{}
+			r.forget(reg)
+		}
+	}
+	return r.poller.Close()
+}

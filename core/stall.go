@@ -1,0 +1,87 @@
+package core
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	stallLimit  = time.Second
+	stallChecks = 4 // in each stallLimit
+)
+
+// A stallWatch logs a task that keeps its executor for stallLimit. Each check
+// takes current, and each poll puts it back; a poll is stuck while checks find
+// nothing. The checks stop when they find the executor asleep.
+type stallWatch struct {
+	current atomic.Pointer[Task]
+	resting Task        // only its address is used: current, while no task is to blame
+	armed   atomic.Bool // a check is coming
+
+	mu      sync.Mutex
+	timer   *time.Timer
+	suspect *Task
+	missed  int // checks since the suspect's poll began
+}
+
+func (w *stallWatch) pause() { w.current.Store(&w.resting) }
+
+func (w *stallWatch) resume(ex *Executor) {
+	w.current.Store(nil)
+	if !w.armed.Load() {
+		w.arm(ex)
+	}
+}
+
+func (w *stallWatch) arm(ex *Executor) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.armed.Store(true)
+	if w.timer == nil {
+		w.timer = time.AfterFunc(stallLimit/stallChecks, func() { w.check(ex) })
+	} else {
+		w.timer.Reset(stallLimit / stallChecks)
+	}
+}
+
+func (w *stallWatch) check(ex *Executor) {
+	if t := w.stuck(); t != nil && t.pin() {
+		ex.log().Warn("rouse: a task is blocking its executor; move blocking or long work to future.Blocking",
+			"task", t.body.name(), "for", stallLimit)
+	}
+}
+
+// stuck returns the task that has just reached the limit, if any.
+func (w *stallWatch) stuck() *Task {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.timer == nil {
+		return nil
+	}
+	// Cleared before current is read: either resume sees this, or we see resume.
+	w.armed.Store(false)
+	t := w.current.Load()
+	if t == &w.resting {
+		w.suspect = nil
+		return nil
+	}
+	w.armed.Store(true)
+	w.timer.Reset(stallLimit / stallChecks)
+	if t != nil {
+		w.current.CompareAndSwap(t, nil)
+		w.suspect, w.missed = t, 0
+	} else if w.missed++; w.missed == stallChecks {
+		return w.suspect
+	}
+	return nil
+}
+
+func (w *stallWatch) stop() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.timer.Stop()
+	w.timer, w.suspect = nil, nil
+	w.armed.Store(false)
+	w.current.Store(nil)
+}

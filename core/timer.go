@@ -1,0 +1,79 @@
+package core
+
+import "time"
+
+// A Timer is a future that finishes at a set time: never early, and on an
+// executor that is not overloaded within about two milliseconds. The zero value
+// has expired; after Reset a timer may be awaited again.
+//
+// A timer belongs to the executor that waits for it until it finishes or is
+// cancelled, and in that time only tasks of that executor may use it. It must
+// not be copied then.
+type Timer struct {
+	when       instant
+	ex         *Executor // set from the first wait until the result or Cancel
+	prev, next *Timer    // set while it is in ex.wheel
+	waiters    WakerSet
+	slot       uint16
+	fired      bool // found due while its task was not looking
+}
+
+// Sleep returns a timer that expires d from now.
+func Sleep(d time.Duration) *Timer { return &Timer{when: now().add(d)} }
+
+// SleepUntil returns a timer that expires at t.
+func SleepUntil(t time.Time) *Timer { return &Timer{when: instantOf(t)} }
+
+// Reset makes the timer expire d from now. Tasks that wait for it go on waiting.
+func (t *Timer) Reset(d time.Duration) { t.set(now().add(d)) }
+
+// ResetAt makes the timer expire at when. Tasks that wait for it go on waiting.
+func (t *Timer) ResetAt(when time.Time) { t.set(instantOf(when)) }
+
+func (t *Timer) set(when instant) {
+	if t.next != nil {
+		t.ex.wheel.move(t, when)
+	} else {
+		t.when, t.fired = when, false
+	}
+}
+
+// Poll finishes once the time has come. A timer that was waited for needs no
+// budget, so a timeout fires even if its child has spent it all.
+func (t *Timer) Poll(cx *Context) (Void, error) {
+	switch {
+	case t.ex != nil && t.ex != cx.ex:
+		return Void{}, ErrWrongExecutor
+	case t.fired:
+	case t.next != nil || t.when > now():
+		t.wake(cx.ex, cx.waker)
+		return Void{}, ErrPending
+	case !cx.Spend():
+		t.fired = true
+		return Void{}, ErrPending
+	}
+	t.ex, t.fired = nil, false
+	return Void{}, nil
+}
+
+// wake has w woken when the timer expires.
+func (t *Timer) wake(ex *Executor, w Waker) {
+	t.waiters.Add(w)
+	if t.next == nil {
+		t.ex = ex
+		ex.wheel.insert(t)
+	}
+}
+
+// Cancel takes the timer off its executor. It keeps its time, and may be
+// awaited again.
+func (t *Timer) Cancel() {
+	if t.next != nil {
+		t.ex.wheel.remove(t)
+	}
+	t.ex = nil
+	// One of several waiters has left; the others put the timer back.
+	if others, ok := t.waiters.Take().w.(*wakerList); ok {
+		others.Wake()
+	}
+}

@@ -1,0 +1,95 @@
+package core
+
+import "slices"
+
+// A WakerSet holds the wakers that wait for one thing. A future that moved to
+// another task looks just like a second waiter, so the set keeps every distinct
+// waker: the first without allocating, the rest in a list. The zero value is
+// empty. It has no lock.
+type WakerSet struct {
+	w Waker // nil, the only waker, or a *wakerList
+}
+
+// Add puts w in the set, if it is not there.
+func (s *WakerSet) Add(w Waker) {
+	if s.w == nil {
+		s.w = w
+	} else if s.w != w {
+		s.overflow(w)
+	}
+}
+
+func (s *WakerSet) overflow(w Waker) {
+	list, ok := s.w.(*wakerList)
+	if !ok {
+		if isDone(s.w) {
+			s.w = w
+			return
+		}
+		list = &wakerList{order: []Waker{s.w}, has: map[Waker]Void{s.w: {}}}
+		s.w = list
+	}
+	list.add(w)
+}
+
+// Take empties the set and returns what it held, for waking outside a lock.
+func (s *WakerSet) Take() WakerSet {
+	taken := *s
+	s.w = nil
+	return taken
+}
+
+// Wake empties the set and wakes what it held, oldest first. Outside a task cx
+// is nil.
+func (s *WakerSet) Wake(cx *Context) {
+	if s.w != nil {
+		s.wake(cx)
+	}
+}
+
+func (s *WakerSet) wake(cx *Context) {
+	w := s.w
+	s.w = nil
+	if cx == nil {
+		w.Wake()
+	} else {
+		cx.Wake(w)
+	}
+}
+
+type wakerList struct {
+	order   []Waker
+	has     map[Waker]Void
+	pruneAt int
+}
+
+func (l *wakerList) add(w Waker) {
+	if _, ok := l.has[w]; ok {
+		return
+	}
+	// Waiters that give up never say so. Sweeping each time the list has doubled
+	// bounds it by the live ones, in constant time for each add.
+	if len(l.order) >= l.pruneAt {
+		l.order = slices.DeleteFunc(l.order, func(w Waker) bool {
+			if !isDone(w) {
+				return false
+			}
+			delete(l.has, w)
+			return true
+		})
+		l.pruneAt = 2*len(l.order) + 4
+	}
+	l.order = append(l.order, w)
+	l.has[w] = Void{}
+}
+
+func (l *wakerList) Wake() {
+	for _, w := range l.order {
+		w.Wake()
+	}
+}
+
+func isDone(w Waker) bool {
+	d, ok := w.(interface{ Done() bool })
+	return ok && d.Done()
+}
