@@ -6,6 +6,7 @@ require (
 	github.com/cloudwego/netpoll v0.7.2
 	github.com/rouse-rt/rouse/core v0.0.0-00010101000000-000000000000
 	github.com/rouse-rt/rouse/poller-syscall v0.0.0-00010101000000-000000000000
+	github.com/stretchr/testify v1.12.1
 )
 
 require (
