@@ -65,7 +65,11 @@ func (ex *Executor) recordFault(value any) {
 	if ex.fault.err == nil {
 		ex.fault.err = err
 	}
-	ex.log().Error("rouse: task failed", "task", ex.task.body.name(), "error", err.Error(), "stack", string(err.Stack))
+	name := "one that had just ended"
+	if !ex.task.Done() {
+		name = ex.task.body.name()
+	}
+	ex.log().Error("rouse: task failed", "task", name, "error", err.Error(), "stack", string(err.Stack))
 }
 
 // settleFault ends the task that brought the last loop down, if any.

@@ -1,0 +1,147 @@
+//go:build unix
+
+package netio
+
+import (
+	"net"
+	"net/netip"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// Address is how a datagram's peer is named: by IP and port, or by a Unix path.
+type Address interface{ netip.AddrPort | string }
+
+// A Message is one datagram.
+type Message[A Address] struct {
+	Data []byte
+	// Addr is the sender or the receiver. When sending, the zero value means the
+	// peer of a connected socket.
+	Addr A
+	// Truncated says that the datagram was longer than the buffer; the rest is lost.
+	Truncated bool
+}
+
+// A DatagramConn sends and receives datagrams, which may be empty. An error
+// concerns one datagram, or an ICMP reply to one; the socket stays usable.
+// Cancelling one of its futures loses nothing.
+type DatagramConn[A Address] struct {
+	desc
+	calls datagramCalls[A]
+}
+
+type (
+	// UDPConn is a UDP socket. IPv4 peers have IPv4 addresses, on a dual-stack
+	// socket too.
+	UDPConn = DatagramConn[netip.AddrPort]
+	// UnixgramConn is a Unix datagram socket.
+	UnixgramConn = DatagramConn[string]
+)
+
+// datagramCalls are the system calls for one kind of address. The batch forms
+// move at least one message or return an error.
+type datagramCalls[A Address] interface {
+	recv(fd int, p []byte) (Message[A], error)
+	send(fd int, p []byte, to A) error
+	recvBatch(fd int, msgs []Message[A]) (int, error)
+	sendBatch(fd int, msgs []Message[A]) (int, error)
+}
+
+// Close closes the socket; tasks that wait for it get net.ErrClosed.
+func (c *DatagramConn[A]) Close() error { return c.wrap("close", c.close()) }
+
+// LocalAddr returns the socket's address, which must not be modified.
+func (c *DatagramConn[A]) LocalAddr() net.Addr { return c.info.local }
+
+// RemoteAddr returns the address that the socket is connected to, or nil.
+func (c *DatagramConn[A]) RemoteAddr() net.Addr { return c.info.remote }
+
+func (c *DatagramConn[A]) wrap(op string, err error) error {
+	return opError(op, c.info.network, c.info.local, c.info.remote, err)
+}
+
+// Recv returns a future for the next datagram, whose Data is the start of p.
+func (c *DatagramConn[A]) Recv(p []byte) RecvFuture[A] {
+	return RecvFuture[A]{datagramWaiter[A]{c}, p}
+}
+
+// RecvFuture is the future of [DatagramConn.Recv].
+type RecvFuture[A Address] struct {
+	datagramWaiter[A]
+	p []byte
+}
+
+// Poll implements [core.Future].
+func (f RecvFuture[A]) Poll(cx *core.Context) (m Message[A], err error) {
+	err = f.c.try(cx, core.Readable, func(fd int) (err error) {
+		m, err = f.c.calls.recv(fd, f.p)
+		return err
+	})
+	return m, f.c.wrap("read", err)
+}
+
+// Send returns a future that sends p to the peer of a connected socket.
+func (c *DatagramConn[A]) Send(p []byte) SendFuture[A] {
+	var peer A
+	return c.SendTo(p, peer)
+}
+
+// SendTo returns a future that sends p to an address.
+func (c *DatagramConn[A]) SendTo(p []byte, to A) SendFuture[A] {
+	return SendFuture[A]{datagramWaiter[A]{c}, p, to}
+}
+
+// SendFuture is the future of [DatagramConn.Send] and [DatagramConn.SendTo].
+type SendFuture[A Address] struct {
+	datagramWaiter[A]
+	p  []byte
+	to A
+}
+
+// Poll implements [core.Future].
+func (f SendFuture[A]) Poll(cx *core.Context) (core.Void, error) {
+	return core.Void{}, f.c.wrap("write", f.c.try(cx, core.Writable, func(fd int) error {
+		return f.c.calls.send(fd, f.p, f.to)
+	}))
+}
+
+// RecvBatch returns a future that receives one datagram or more, and gives their
+// number. Each goes into the whole capacity of a Data, which is then cut to its
+// length. For UDP on Linux that is one system call.
+func (c *DatagramConn[A]) RecvBatch(msgs []Message[A]) BatchFuture[A] {
+	return BatchFuture[A]{datagramWaiter[A]{c}, msgs, core.Readable}
+}
+
+// SendBatch returns a future that sends the first of msgs and as many more as
+// the kernel takes, and gives their number. An error concerns the first.
+func (c *DatagramConn[A]) SendBatch(msgs []Message[A]) BatchFuture[A] {
+	return BatchFuture[A]{datagramWaiter[A]{c}, msgs, core.Writable}
+}
+
+// BatchFuture is the future of [DatagramConn.RecvBatch] and [DatagramConn.SendBatch].
+type BatchFuture[A Address] struct {
+	datagramWaiter[A]
+	msgs      []Message[A]
+	direction core.Interest
+}
+
+// Poll implements [core.Future].
+func (f BatchFuture[A]) Poll(cx *core.Context) (n int, err error) {
+	if len(f.msgs) == 0 {
+		return 0, nil
+	}
+	op, call := "read", datagramCalls[A].recvBatch
+	if f.direction == core.Writable {
+		op, call = "write", datagramCalls[A].sendBatch
+	}
+	err = f.c.try(cx, f.direction, func(fd int) (err error) {
+		n, err = call(f.c.calls, fd, f.msgs)
+		return err
+	})
+	return n, f.c.wrap(op, err)
+}
+
+type datagramWaiter[A Address] struct{ c *DatagramConn[A] }
+
+// Cancel ends the wait.
+func (w datagramWaiter[A]) Cancel() { w.c.source.Interrupt() }

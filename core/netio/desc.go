@@ -1,0 +1,122 @@
+//go:build unix
+
+package netio
+
+import (
+	"io"
+	"net"
+	"os"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// A desc is an open descriptor. A closed bit and a count of users guard every
+// system call, and the last user closes it, so no call can reach a descriptor
+// that has taken over its number.
+type desc struct {
+	source core.Source
+	state  atomic.Uint32 // closedBit, and the users in the bits below
+	fd     int32
+	info   *info // set before the descriptor is shared
+}
+
+const closedBit = 1 << 31
+
+// info describes a descriptor. It never changes, so connections may share one.
+type info struct {
+	network       string
+	local, remote net.Addr
+	socket        bool
+	shortReads    bool // a short read shows that nothing more is waiting
+	writeOnly     bool
+}
+
+func (d *desc) acquire() bool {
+	for {
+		state := d.state.Load()
+		if state&closedBit != 0 {
+			return false
+		}
+		if d.state.CompareAndSwap(state, state+1) {
+			return true
+		}
+	}
+}
+
+func (d *desc) release() {
+	if d.state.Add(^uint32(0)) == closedBit {
+		_ = d.destroy() // Close has returned already
+	}
+}
+
+func (d *desc) close() error {
+	switch old := d.state.Or(closedBit); {
+	case old&closedBit != 0:
+		return net.ErrClosed
+	case old != 0:
+		d.source.Interrupt()
+		return nil
+	}
+	return d.destroy()
+}
+
+func (d *desc) destroy() error {
+	detachErr := d.source.Detach(int(d.fd))
+	if err := syscall.Close(int(d.fd)); err != nil {
+		return err
+	}
+	return detachErr
+}
+
+// use calls op, which does not wait, while the descriptor stays open.
+func (d *desc) use(op func(fd int) error) error {
+	if !d.acquire() {
+		return net.ErrClosed
+	}
+	defer d.release()
+	return op(int(d.fd))
+}
+
+// try calls op if the descriptor may be ready in direction i, and turns EAGAIN
+// into a wait.
+func (d *desc) try(cx *core.Context, i core.Interest, op func(fd int) error) error {
+	if !d.acquire() {
+		return net.ErrClosed
+	}
+	defer d.release()
+	fd := int(d.fd)
+	if err := d.source.Ready(cx, fd, i); err != nil {
+		return err
+	}
+	for {
+		err := op(fd)
+		switch errno, _ := err.(syscall.Errno); errno {
+		case syscall.EINTR:
+		case syscall.EAGAIN:
+			return d.source.Wait(cx, fd, i)
+		default:
+			return err
+		}
+	}
+}
+
+// failed reports whether err is a failure to describe, not a value to pass on.
+func failed(err error) bool { return err != nil && err != core.ErrPending && err != io.EOF }
+
+// opError describes err as package net does.
+func opError(op, network string, source, addr net.Addr, err error) error {
+	if !failed(err) {
+		return err
+	}
+	return &net.OpError{Op: op, Net: network, Source: source, Addr: addr, Err: named(op, err)}
+}
+
+// named says which call a bare errno came from.
+func named(call string, err error) error {
+	if _, bare := err.(syscall.Errno); bare {
+		return os.NewSyscallError(call, err)
+	}
+	return err
+}

@@ -1,0 +1,187 @@
+//go:build unix
+
+package netio
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// A Dialer has the options for connecting. The zero value has net's defaults.
+type Dialer struct {
+	// Timeout limits the whole dial, from its first poll. Zero means no limit.
+	Timeout time.Duration
+	// LocalAddr is the address to connect from, if not nil.
+	LocalAddr net.Addr
+	// KeepAlive is as in [ListenConfig].
+	KeepAlive time.Duration
+	// Control is called before the socket connects, as in net.Dialer. For a host
+	// name it runs on another goroutine.
+	Control func(network, address string, c syscall.RawConn) error
+}
+
+// Dial is [Dialer.Dial] with the defaults.
+func Dial(network, address string) core.Future[*Conn] { return Dialer{}.Dial(network, address) }
+
+// Dial returns a future for a connection to a "tcp", "tcp4", "tcp6" or "unix"
+// address. An IP literal or a path connects on the executor. Anything that needs
+// looking up goes to package net, on a goroutine that ends with the dial.
+// Cancelling the future closes what it has opened.
+func (d Dialer) Dial(network, address string) core.Future[*Conn] {
+	if !isStream(network) {
+		return unknownNetwork[*Conn](network)
+	}
+	if c := d.direct(network, address); c != nil {
+		return c
+	}
+	return &netDial[*Conn]{dialer: d, network: network, address: address, adopt: AdoptConn}
+}
+
+func unknownNetwork[T any](network string) core.Future[T] {
+	return core.PollFunc[T](func(*core.Context) (zero T, err error) {
+		return zero, opError("dial", network, nil, nil, net.UnknownNetworkError(network))
+	})
+}
+
+// direct returns nil for what package net has to resolve, rewrite or reject.
+func (d Dialer) direct(network, address string) *connect {
+	if network == "unix" {
+		if address == "" || d.LocalAddr != nil {
+			return nil
+		}
+		return &connect{dialer: d, network: network, variant: network, family: syscall.AF_UNIX,
+			to: &syscall.SockaddrUnix{Name: address}}
+	}
+	ap, err := netip.ParseAddrPort(address)
+	ip := ap.Addr().Unmap()
+	if err != nil || ip.IsUnspecified() {
+		return nil
+	}
+	c := &connect{dialer: d, network: network, variant: "tcp4", family: syscall.AF_INET}
+	if ip.Is6() {
+		c.variant, c.family = "tcp6", syscall.AF_INET6
+	}
+	if c.to, err = ipSockaddr(ap, ip.Is6()); err != nil || network != "tcp" && network != c.variant {
+		return nil
+	}
+	if d.LocalAddr != nil {
+		local, ok := d.LocalAddr.(*net.TCPAddr)
+		if !ok {
+			return nil
+		}
+		if c.from, err = ipSockaddr(local.AddrPort(), ip.Is6()); err != nil || c.from == nil {
+			return nil
+		}
+	}
+	return c
+}
+
+// connect is a dial on the executor.
+type connect struct {
+	dialer           Dialer
+	network, variant string // as asked for, and as Control is told
+	family           int
+	from, to         syscall.Sockaddr
+	conn             *Conn
+}
+
+func (c *connect) Poll(cx *core.Context) (*Conn, error) {
+	var err error
+	if c.conn == nil {
+		err = c.start()
+	}
+	if err == nil {
+		err = c.conn.try(cx, core.Writable, c.finish)
+	}
+	switch err {
+	case nil:
+		c.conn.source.SetDeadline(core.Writable, time.Time{})
+		// The connection is free to go to any executor, as an accepted one is.
+		if err = c.conn.Detach(); err == nil {
+			return c.conn, nil
+		}
+	case core.ErrPending:
+		return nil, err
+	case os.ErrDeadlineExceeded:
+		err = dialTimeout{}
+	}
+	c.Cancel()
+	return nil, opError("dial", c.network, c.dialer.LocalAddr, streamAddr(c.to), named("connect", err))
+}
+
+func (c *connect) start() error {
+	fd, err := sysSocket(c.family)
+	if err != nil {
+		return named("socket", err)
+	}
+	c.conn = newConn(fd, &info{network: c.network, remote: streamAddr(c.to), socket: true})
+	if c.dialer.Timeout != 0 {
+		c.conn.source.SetDeadline(core.Writable, time.Now().Add(c.dialer.Timeout))
+	}
+	if c.family != syscall.AF_UNIX {
+		setTCPDefaults(fd, c.dialer.KeepAlive)
+	}
+	if control := c.dialer.Control; control != nil {
+		if err := control(c.variant, c.conn.info.remote.String(), rawConn{&c.conn.desc}); err != nil {
+			return err
+		}
+	}
+	if c.from != nil {
+		if err := syscall.Bind(fd, c.from); err != nil {
+			return named("bind", err)
+		}
+	}
+	// After EINTR the connect goes on by itself.
+	if err := syscall.Connect(fd, c.to); err != syscall.EINPROGRESS && err != syscall.EINTR {
+		return err
+	}
+	return nil
+}
+
+// finish trusts no event: only a peer's address proves a connection. It asks for
+// that first, so that a failure in between is not left for a wait that never ends.
+func (c *connect) finish(fd int) error {
+	peer, peerErr := syscall.Getpeername(fd)
+	if peerErr != nil {
+		errno, err := syscall.GetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_ERROR)
+		switch {
+		case err != nil:
+			return named("getsockopt", err)
+		case errno != 0:
+			return syscall.Errno(errno)
+		}
+		return syscall.EAGAIN
+	}
+	local, err := syscall.Getsockname(fd)
+	if err != nil {
+		return named("getsockname", err)
+	}
+	// With nobody listening, TCP connects a socket that was given that port to itself.
+	if ap := addrPortOf(local); ap.IsValid() && ap == addrPortOf(peer) && c.from == nil {
+		return syscall.ECONNREFUSED
+	}
+	c.conn.info.local, c.conn.info.shortReads = streamAddr(local), hasShortReads(fd)
+	return nil
+}
+
+func (c *connect) Cancel() {
+	if c.conn != nil {
+		_ = c.conn.Close() // nothing was written
+	}
+}
+
+// dialTimeout matches what either of net's dial timeouts matches.
+type dialTimeout struct{}
+
+func (dialTimeout) Error() string   { return os.ErrDeadlineExceeded.Error() }
+func (dialTimeout) Timeout() bool   { return true }
+func (dialTimeout) Temporary() bool { return true }
+func (dialTimeout) Is(target error) bool {
+	return target == os.ErrDeadlineExceeded || target == context.DeadlineExceeded
+}

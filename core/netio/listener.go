@@ -1,0 +1,162 @@
+//go:build unix
+
+package netio
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"os"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// ListenConfig has the options for listening. The zero value has net's defaults.
+type ListenConfig struct {
+	// Control is called before the socket is bound, as in net.ListenConfig.
+	Control func(network, address string, c syscall.RawConn) error
+	// KeepAlive is how long an accepted connection idles before it is probed.
+	// Zero means 15 seconds, and a negative value turns probes off.
+	KeepAlive time.Duration
+}
+
+// Listen is [ListenConfig.Listen] with the defaults.
+func Listen(network, address string) (*Listener, error) {
+	return ListenConfig{}.Listen(network, address)
+}
+
+// Listen listens on a "tcp", "tcp4", "tcp6" or "unix" address, as net.Listen
+// does. It needs no executor. It blocks while it looks up a host name.
+func (lc ListenConfig) Listen(network, address string) (*Listener, error) {
+	if !isStream(network) {
+		return nil, opError("listen", network, nil, nil, net.UnknownNetworkError(network))
+	}
+	config := net.ListenConfig{Control: func(network, address string, c syscall.RawConn) error {
+		// Set here once, the options cost an accept nothing.
+		if inheritsOptions && network != "unix" {
+			if err := c.Control(func(fd uintptr) { setTCPDefaults(int(fd), lc.KeepAlive) }); err != nil {
+				return err
+			}
+		}
+		if lc.Control == nil {
+			return nil
+		}
+		return lc.Control(network, address, c)
+	}}
+	config.SetMultipathTCP(false) // its reads and accepts cost more; AdoptListener takes one
+	ln, err := config.Listen(context.Background(), network, address)
+	if err != nil {
+		return nil, err
+	}
+	l, err := AdoptListener(ln)
+	if err != nil {
+		_ = ln.Close()
+		return nil, err
+	}
+	l.keepAlive, l.setsDefaults = lc.KeepAlive, l.setsDefaults && !inheritsOptions
+	if network == "unix" && address != "" && address[0] != '@' {
+		l.path = address
+	}
+	return l, nil
+}
+
+func isStream(network string) bool { return network == "unix" || strings.HasPrefix(network, "tcp") }
+
+// A Listener accepts TCP or Unix connections.
+type Listener struct {
+	desc
+	path         string // a socket file to remove on Close
+	setsDefaults bool   // on each connection
+	keepAlive    time.Duration
+	shared       atomic.Pointer[sharedInfo]
+}
+
+// sharedInfo serves the IPv4 connections that came to one local address.
+type sharedInfo struct {
+	info
+	at netip.AddrPort
+}
+
+func newListener(fd int, addr net.Addr) *Listener {
+	in := &info{network: addr.Network(), local: addr, socket: true, shortReads: hasShortReads(fd)}
+	l := &Listener{desc: desc{fd: int32(fd), info: in}, setsDefaults: in.network == "tcp"}
+	runtime.SetFinalizer(l, (*Listener).close)
+	return l
+}
+
+// Addr returns the listener's address, which must not be modified.
+func (l *Listener) Addr() net.Addr { return l.info.local }
+
+// Close stops listening; tasks that wait in Accept get net.ErrClosed. It
+// removes the socket file that Listen made, if any.
+func (l *Listener) Close() error {
+	err := l.close()
+	if l.path != "" && err != net.ErrClosed {
+		_ = os.Remove(l.path) // somebody else has, then
+	}
+	return l.localError("close", err)
+}
+
+// Accept returns a future for the next connection, which belongs to no executor
+// yet. Cancelling it loses nothing, and the listener outlives any error.
+func (l *Listener) Accept() AcceptFuture { return AcceptFuture{l} }
+
+// AcceptFuture is the future of [Listener.Accept].
+type AcceptFuture struct{ l *Listener }
+
+// Poll implements [core.Future].
+func (f AcceptFuture) Poll(cx *core.Context) (c *Conn, err error) {
+	err = f.l.try(cx, core.Readable, func(listener int) error {
+		fd, peer, err := sysAccept(listener)
+		if err == syscall.ECONNABORTED {
+			return syscall.EINTR // that peer gave up; try the next
+		}
+		if err == nil {
+			c = f.l.accepted(fd, peer)
+		}
+		return err
+	})
+	return c, f.l.localError("accept", err)
+}
+
+// Cancel ends the wait.
+func (f AcceptFuture) Cancel() { f.l.source.Interrupt() }
+
+func (l *Listener) accepted(fd int, peerAddr syscall.Sockaddr) *Conn {
+	if l.setsDefaults {
+		setTCPDefaults(fd, l.keepAlive)
+	}
+	in := l.infoFor(fd)
+	peer := addrPortOf(peerAddr)
+	if !peer.Addr().Is4() {
+		own := *in
+		own.remote = streamAddr(peerAddr)
+		return newConn(fd, &own)
+	}
+	c := newConn(fd, in)
+	c.peerIP, c.peerPort = peer.Addr().As4(), peer.Port()
+	return c
+}
+
+// infoFor differs from the listener's own only if that has a wildcard address.
+func (l *Listener) infoFor(fd int) *info {
+	if addr, ok := l.info.local.(*net.TCPAddr); !ok || !addr.IP.IsUnspecified() {
+		return l.info
+	}
+	sa, err := syscall.Getsockname(fd)
+	if err != nil {
+		return l.info // reset already; the first read will say so
+	}
+	at, shared := addrPortOf(sa), l.shared.Load()
+	if shared == nil || shared.at != at {
+		shared = &sharedInfo{*l.info, at}
+		shared.local = streamAddr(sa)
+		l.shared.Store(shared)
+	}
+	return &shared.info
+}

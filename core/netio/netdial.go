@@ -1,0 +1,63 @@
+//go:build unix
+
+package netio
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// netDial is a dial by package net, with its resolver and its racing of
+// addresses, whose connection is then adopted.
+type netDial[T io.Closer] struct {
+	dialer           Dialer
+	network, address string
+	adopt            func(net.Conn) (T, error)
+	stop             context.CancelFunc
+	result           core.Shared[T]
+}
+
+func (d *netDial[T]) Poll(cx *core.Context) (T, error) {
+	if d.stop == nil {
+		var ctx context.Context
+		ctx, d.stop = context.WithCancel(context.Background())
+		go d.run(ctx)
+	}
+	return d.result.Poll(cx)
+}
+
+func (d *netDial[T]) run(ctx context.Context) {
+	defer d.stop()
+	var adopted T
+	dialer := net.Dialer{Timeout: d.dialer.Timeout, LocalAddr: d.dialer.LocalAddr, KeepAlive: d.dialer.KeepAlive, Control: d.dialer.Control}
+	c, err := dialer.DialContext(ctx, d.network, d.address)
+	if err == nil {
+		if adopted, err = d.adopt(c); err != nil {
+			_ = c.Close()
+		}
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Err.Error() == (dialTimeout{}).Error() {
+		op.Err = dialTimeout{}
+	}
+	if !d.result.Complete(adopted, err) && err == nil {
+		_ = adopted.Close()
+	}
+}
+
+// Cancel races run to complete the result. The loser closes the connection.
+func (d *netDial[T]) Cancel() {
+	if d.stop == nil {
+		return
+	}
+	d.stop()
+	var none T
+	if !d.result.Complete(none, core.ErrCanceled) {
+		if c, err := d.result.Wait(); err == nil {
+			_ = c.Close()
+		}
+	}
+}

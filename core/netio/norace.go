@@ -1,0 +1,7 @@
+//go:build unix && !race
+
+package netio
+
+func kernelRead([]byte)  {}
+func kernelWrote([]byte) {}
+func poison([]byte)      {}

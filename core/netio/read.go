@@ -1,0 +1,81 @@
+//go:build unix
+
+package netio
+
+import (
+	"io"
+	"net"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// PollRead reads what has arrived into p. It gives io.EOF at the end of the
+// stream, and never both bytes and an error.
+func (c *Conn) PollRead(cx *core.Context, p []byte) (n int, err error) {
+	if len(p) == 0 {
+		return 0, c.wrap("read", c.use(func(int) error { return nil }))
+	}
+	err = c.try(cx, core.Readable, func(fd int) (err error) {
+		n, err = c.read(cx, fd, p)
+		return err
+	})
+	return n, c.wrap("read", err)
+}
+
+func (c *Conn) read(cx *core.Context, fd int, p []byte) (int, error) {
+	p = p[:min(len(p), maxTransfer)]
+	n, err := sysRead(fd, p, c.info.socket)
+	switch {
+	case err != nil:
+		return 0, err
+	case n == 0:
+		return 0, io.EOF
+	case n < len(p) && c.info.shortReads:
+		c.source.Drained(cx)
+	}
+	return n, nil
+}
+
+// maxTransfer is the most that one call moves: macOS and FreeBSD refuse 2 GB.
+const maxTransfer = 1 << 30
+
+// Read returns a future for [Conn.PollRead]. Cancelling it loses nothing.
+func (c *Conn) Read(p []byte) ReadFuture { return ReadFuture{waiter{c}, p} }
+
+// ReadFuture is the future of [Conn.Read].
+type ReadFuture struct {
+	waiter
+	p []byte
+}
+
+// Poll implements [core.Future].
+func (f ReadFuture) Poll(cx *core.Context) (int, error) { return f.c.PollRead(cx, f.p) }
+
+// Readable returns a future that finishes when a read is worth trying, so that
+// a task need not hold a buffer while it waits. It is a hint: follow it with
+// [Conn.PollRead], and wait again if that is pending. [Conn.Borrow] does both.
+func (c *Conn) Readable() ReadableFuture { return ReadableFuture{waiter{c}} }
+
+// ReadableFuture is the future of [Conn.Readable].
+type ReadableFuture struct{ waiter }
+
+// Poll implements [core.Future].
+func (f ReadableFuture) Poll(cx *core.Context) (core.Void, error) {
+	c := f.c
+	if !c.acquire() {
+		return core.Void{}, c.wrap("read", net.ErrClosed)
+	}
+	defer c.release()
+	fd := int(c.fd)
+	err := c.source.Ready(cx, fd, core.Readable)
+	if err == nil && !c.source.Joined(cx) && !sysReadable(fd) {
+		err = c.source.Wait(cx, fd, core.Readable)
+	}
+	return core.Void{}, c.wrap("read", err)
+}
+
+// A waiter is the part of a Conn's future that ends its wait.
+type waiter struct{ c *Conn }
+
+// Cancel ends the wait.
+func (w waiter) Cancel() { w.c.source.Interrupt() }

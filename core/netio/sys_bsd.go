@@ -1,0 +1,41 @@
+//go:build unix && !linux
+
+package netio
+
+import (
+	"net/netip"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// inheritsOptions says that an accepted socket has its listener's TCP options.
+const inheritsOptions = false
+
+func sysRead(fd int, p []byte, _ bool) (int, error) { return syscall.Read(fd, p) }
+
+// The Go runtime ignores the SIGPIPE that a write may raise.
+func sysWrite(fd int, p []byte, _ bool) (int, error) { return syscall.Write(fd, p) }
+
+// A window is the scratch space of one vectored write.
+type window struct{ slices [maxSlices][]byte }
+
+func (*window) write(fd int, slices [][]byte, socket bool) (int, error) {
+	defer clear(slices)
+	switch {
+	case len(slices) == 0:
+		return 0, nil
+	case !socket: // x/sys has no writev for all of these systems
+		return syscall.Write(fd, slices[0])
+	}
+	return unix.SendmsgBuffers(fd, slices, nil, nil, 0)
+}
+
+// hasShortReads is false: kqueue does not say when urgent data will stop a read.
+func hasShortReads(int) bool { return false }
+
+func udpCalls(ipv6 bool) datagramCalls[netip.AddrPort] {
+	return plainCalls[netip.AddrPort]{addrPortOf, func(to netip.AddrPort) (syscall.Sockaddr, error) {
+		return ipSockaddr(to, ipv6)
+	}}
+}

@@ -1,0 +1,31 @@
+package netio
+
+import "syscall"
+
+// macOS cannot make a socket close-on-exec in one step, so forks are held off.
+
+func sysSocket(family int) (int, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return prepare(syscall.Socket(family, syscall.SOCK_STREAM, 0))
+}
+
+func sysAccept(listener int) (int, syscall.Sockaddr, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	fd, peer, err := syscall.Accept(listener)
+	fd, err = prepare(fd, err)
+	return fd, peer, err
+}
+
+func prepare(fd int, err error) (int, error) {
+	if err != nil {
+		return -1, err
+	}
+	syscall.CloseOnExec(fd)
+	if err := syscall.SetNonblock(fd, true); err != nil {
+		_ = syscall.Close(fd)
+		return -1, err
+	}
+	return fd, nil
+}
