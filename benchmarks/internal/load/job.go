@@ -1,0 +1,45 @@
+// Package load is the load generator: one epoll loop that sends requests and
+// compares every byte of the replies. It does not use rouse.
+package load
+
+import "time"
+
+// A Protocol is what the generator speaks. Its value is the servers' -mode.
+type Protocol string
+
+// The protocols, and what counts as one request in each.
+const (
+	Echo    Protocol = "echo"    // a message and its echo
+	UDP     Protocol = "udp"     // a datagram and its echo
+	TLS     Protocol = "tls"     // a message and its echo, over TLS
+	Proxy   Protocol = "proxy"   // a message one way; the generator is at both ends
+	KV      Protocol = "kv"      // a SET or a GET, in a pipeline of Depth
+	Publish Protocol = "publish" // a message that reaches one subscriber
+)
+
+// Depth is the number of commands in a pipeline.
+const Depth = 16
+
+// A Job describes the connections of a generator.
+type Job struct {
+	Protocol Protocol
+	Addr     string // IPv4
+	Conns    int
+	Size     int    // of a message or value
+	Churn    bool   // a new connection for each request
+	Cert     string // the file of the server's TLS certificate
+}
+
+// A Round is one spell of load.
+type Round struct {
+	Duration time.Duration // how long requests are started; all are then awaited
+	Rate     float64       // requests a second; 0 sends each when the last is answered
+}
+
+// A Result is what a round did.
+type Result struct {
+	Requests       int
+	Elapsed        time.Duration
+	Idle           time.Duration // the part of Elapsed that the generator spent waiting
+	P50, P99, P999 time.Duration // from the intended send time; only at a fixed rate
+}

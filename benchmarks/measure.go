@@ -1,0 +1,146 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"time"
+
+	"github.com/rouse-rt/rouse/benchmarks/internal/load"
+	"github.com/rouse-rt/rouse/benchmarks/internal/report"
+)
+
+// settle is ample for a server to go back to sleep after its last reply.
+const settle = 2 * time.Millisecond
+
+// measure runs a row. A server that fails is marked, and the others go on.
+func (h *harness) measure(r row) (report.Table, error) {
+	table := report.Table{Name: r.name(), Skipped: obstacle(r)}
+	if table.Skipped != "" {
+		h.sayf("skipped: %s", table.Skipped)
+		return table, nil
+	}
+	var f field
+	for _, s := range r.servers {
+		f = append(f, &entrant{spec: s, series: report.Series{Server: s.name, Role: s.role}})
+	}
+	switch r.method {
+	case memory:
+		table.Metrics = []report.Metric{report.Live, report.RSS}
+		h.measureMemory(r, f)
+	case latency:
+		table.Metrics = []report.Metric{report.P99, report.P50, report.P999, report.CPU, report.Rate}
+		h.measureTime(r, f)
+	default:
+		table.Metrics = []report.Metric{report.CPU, report.Rate, report.ServerBusy, report.GeneratorBusy}
+		h.measureTime(r, f)
+	}
+	var failures []error
+	for _, e := range f {
+		if e.stop(); e.err != nil {
+			e.series.Samples = nil
+			failures = append(failures, fmt.Errorf("%s, %s: %w", r.name(), e.spec.name, e.err))
+		}
+		table.Series = append(table.Series, e.series)
+	}
+	return table, errors.Join(failures...)
+}
+
+// measureMemory needs a new process for each round. Memory hardly varies, so
+// it takes few.
+func (h *harness) measureMemory(r row, f field) {
+	for range min(h.rounds, 2) {
+		f.each(func(e *entrant) error {
+			if err := h.start(r, e); err != nil {
+				return err
+			}
+			live0, rss0, err := e.server.memory()
+			if err != nil {
+				return err
+			}
+			if err := h.connect(e); err != nil {
+				return err
+			}
+			time.Sleep(settle)
+			live, rss, err := e.server.memory()
+			if err != nil {
+				return err
+			}
+			n := float64(r.conns)
+			e.series.Samples = append(e.series.Samples, report.Sample{report.Live: (live - live0) / n, report.RSS: (rss - rss0) / n})
+			e.stop()
+			return nil
+		})
+		h.sayf(".")
+	}
+}
+
+// measureTime keeps all servers and their connections up, and loads them in
+// turn, so that a change in the machine's speed reaches them all alike.
+func (h *harness) measureTime(r row, f field) {
+	round := load.Round{Duration: h.duration}
+	run := func(e *entrant) error { return e.run(round) }
+	// Servers first: a listener needs a port that no connection has.
+	f.each(func(e *entrant) error { return h.start(r, e) })
+	f.each(h.connect)
+	f.each(run)
+
+	var warm report.Series
+	f.each(func(e *entrant) error {
+		warm.Samples, e.series.Samples = append(warm.Samples, e.series.Samples...), nil
+		return nil
+	})
+	if r.method == latency {
+		round.Duration *= 2 // for enough samples beyond p99.9
+		if round.Rate = h.rate; h.rate == 0 {
+			round.Rate = math.Ceil(warm.Median(report.Rate) / 2)
+		}
+	}
+	if h.profile {
+		f.each(func(e *entrant) error {
+			_, err := call[float64](e.server, filepath.Join(h.out, report.FileName(r.name())+"-"+e.spec.name+".prof"))
+			return err
+		})
+	}
+	for i := range h.rounds {
+		f.turn(i).each(run)
+		h.sayf(".")
+	}
+	if h.profile {
+		f.each(func(e *entrant) error {
+			_, _, err := e.server.memory() // ends the profile
+			return err
+		})
+	}
+}
+
+// run applies a round of load and records it.
+func (e *entrant) run(round load.Round) error {
+	before, err := e.server.cpuTime()
+	if err != nil {
+		return err
+	}
+	res, err := call[load.Result](e.generator, round)
+	if err != nil {
+		return err
+	}
+	time.Sleep(settle)
+	after, err := e.server.cpuTime()
+	cpu, n := after-before, float64(res.Requests)
+	micros := func(d time.Duration) float64 { return float64(d) / 1e3 }
+	percent := func(d time.Duration) float64 { return min(100, 100*float64(d)/float64(res.Elapsed)) }
+	e.series.Samples = append(e.series.Samples, report.Sample{
+		report.Requests:      n,
+		report.CPU:           micros(cpu) / n,
+		report.Rate:          n / res.Elapsed.Seconds(),
+		report.ServerBusy:    percent(cpu),
+		report.GeneratorBusy: percent(res.Elapsed - res.Idle),
+		report.P50:           micros(res.P50),
+		report.P99:           micros(res.P99),
+		report.P999:          micros(res.P999),
+	})
+	return err
+}

@@ -1,0 +1,114 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/rouse-rt/rouse/benchmarks/internal/load"
+)
+
+// A method is what a workload measures.
+type method int
+
+const (
+	throughput method = iota // CPU a request, with each request sent when the last is answered
+	churn                    // the same, with a new connection for each request
+	latency                  // percentiles at a fixed rate
+	memory                   // bytes an idle connection
+)
+
+// A workload gives a row for each of its connection counts and sizes.
+type workload struct {
+	name         string
+	protocol     load.Protocol
+	method       method
+	conns, sizes []int
+}
+
+var workloads = []workload{
+	{"echo", load.Echo, throughput, []int{1, 100, 1000, 10000}, []int{64, 512, 64 << 10}},
+	{"churn", load.Echo, churn, []int{100}, []int{64}},
+	{"udp", load.UDP, throughput, []int{64}, []int{512}},
+	{"latency", load.Echo, latency, []int{1000}, []int{512}},
+	{"idle", load.Echo, memory, []int{10000}, []int{64}},
+	{"kv", load.KV, throughput, []int{100}, []int{64}},
+	{"publish", load.Publish, throughput, []int{10000}, []int{64}},
+	{"proxy", load.Proxy, throughput, []int{100}, []int{64}},
+	{"proxy-bulk", load.Proxy, throughput, []int{4}, []int{4 << 20}},
+	{"tls", load.TLS, throughput, []int{100}, []int{64, 64 << 10}},
+	{"tls-idle", load.TLS, memory, []int{1000}, []int{64, 64 << 10}},
+}
+
+func workloadNames() (names []string) {
+	for _, w := range workloads {
+		names = append(names, w.name)
+	}
+	return names
+}
+
+// A row is one comparison: the same load on several servers.
+type row struct {
+	workload
+	conns, size int
+	servers     []server
+}
+
+// name is in benchstat's form.
+func (r row) name() string {
+	size := fmt.Sprint(r.size, "B")
+	if r.size%(1<<20) == 0 {
+		size = fmt.Sprint(r.size>>20, "MB")
+	} else if r.size%(1<<10) == 0 {
+		size = fmt.Sprint(r.size>>10, "KB")
+	}
+	return fmt.Sprintf("%s/conns=%d/size=%s", r.workload.name, r.conns, size)
+}
+
+// plan lists the rows that the options choose.
+func plan(o options) (rows []row, err error) {
+	if err := errors.Join(known("workload", o.workloads, workloadNames()), known("server", o.servers, serverNames())); err != nil {
+		return nil, err
+	}
+	for _, w := range workloads {
+		entrants := slices.DeleteFunc(servers(), func(s server) bool { return !s.runs(w) || !chosen(o.servers, s.name) })
+		if !chosen(o.workloads, w.name) || len(entrants) == 0 {
+			continue
+		}
+		if len(o.conns) > 0 {
+			w.conns = o.conns
+		}
+		if len(o.sizes) > 0 {
+			w.sizes = o.sizes
+		}
+		for _, conns := range w.conns {
+			for _, size := range w.sizes {
+				rows = append(rows, row{w, conns, size, entrants})
+			}
+		}
+	}
+	if len(rows) == 0 {
+		return nil, errors.New("none of those servers runs any of those workloads")
+	}
+	return rows, nil
+}
+
+func chosen(patterns []string, name string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(p string) bool {
+		ok, _ := path.Match(p, name) // a malformed pattern matches nothing, which known reports
+		return ok
+	})
+}
+
+func known(kind string, patterns, names []string) error {
+	for _, p := range patterns {
+		if !slices.ContainsFunc(names, func(name string) bool { return chosen([]string{p}, name) }) {
+			return fmt.Errorf("no %s is called %q; choose from %s", kind, p, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
