@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -40,8 +41,11 @@ func (d *netDial[T]) run(ctx context.Context) {
 			_ = c.Close()
 		}
 	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Err.Error() == (dialTimeout{}).Error() {
-		op.Err = dialTimeout{}
+	// Net's timeout matches one error or the other, by which of its timers won.
+	if op, ok := err.(*net.OpError); ok && (errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)) {
+		if _, inLookup := op.Err.(*net.DNSError); !inLookup {
+			op.Err = dialTimeout{}
+		}
 	}
 	if !d.result.Complete(adopted, err) && err == nil {
 		_ = adopted.Close()

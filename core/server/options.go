@@ -1,0 +1,33 @@
+//go:build unix
+
+package server
+
+import (
+	"log/slog"
+	"time"
+)
+
+type config struct {
+	workers  int
+	maxConns int
+	grace    time.Duration
+	logger   *slog.Logger
+}
+
+// An Option configures [Serve] and [ServeWorkers].
+type Option func(*config)
+
+// WithWorkers sets the number of executors. Zero, the default, means GOMAXPROCS.
+func WithWorkers(n int) Option { return func(c *config) { c.workers = n } }
+
+// WithMaxConns caps the connections being served. Further ones wait in the
+// listener's backlog. Zero, the default, means no cap.
+func WithMaxConns(n int) Option { return func(c *config) { c.maxConns = n } }
+
+// WithGrace sets how long handlers have to finish once the server is stopping.
+// The default is five seconds.
+func WithGrace(d time.Duration) Option { return func(c *config) { c.grace = d } }
+
+// WithLogger sets where the server and its executors log, in place of
+// [slog.Default].
+func WithLogger(l *slog.Logger) Option { return func(c *config) { c.logger = l } }

@@ -1,0 +1,109 @@
+//go:build unix
+
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"sync/atomic"
+
+	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/lease"
+	"github.com/rouse-rt/rouse/core/netio"
+)
+
+// A Worker is one of a server's executors.
+type Worker struct {
+	index    int
+	ex       *core.Executor
+	stopping core.Shared[core.Void]
+}
+
+// Index numbers the workers from 0.
+func (w *Worker) Index() int { return w.index }
+
+// Executor returns the worker's executor. The server waits for tasks spawned on
+// it as it does for handlers.
+func (w *Worker) Executor() *core.Executor { return w.ex }
+
+// Stopping returns a future that finishes when the server begins to stop. Any
+// number of tasks may await it, any number of times.
+func (w *Worker) Stopping() StoppingFuture { return StoppingFuture{w} }
+
+// StoppingFuture is the future of [Worker.Stopping].
+type StoppingFuture struct{ w *Worker }
+
+// Poll implements [core.Future].
+func (f StoppingFuture) Poll(cx *core.Context) (core.Void, error) { return f.w.stopping.Poll(cx) }
+
+type worker[F core.Future[core.Void]] struct {
+	Worker
+	server *server[F]
+	handle func(*netio.Conn) F
+	conns  atomic.Int64
+}
+
+// A session is the task of one connection. It makes the handler's future at its
+// first poll, so that all of the handler runs on the worker.
+type session[F core.Future[core.Void]] struct {
+	worker  *worker[F]
+	conn    *netio.Conn // nil once closed
+	handler F
+	started atomic.Bool // handler is set; read by TaskName
+}
+
+func (s *session[F]) Poll(cx *core.Context) (core.Void, error) {
+	if !s.started.Load() {
+		s.handler = s.worker.handle(s.conn)
+		s.started.Store(true)
+	}
+	_, err := s.handler.Poll(cx)
+	if err == core.ErrPending {
+		return core.Void{}, err
+	}
+	conn := s.conn
+	s.close()
+	if err != nil {
+		s.report(conn, core.Final(err))
+	}
+	return core.Void{}, nil
+}
+
+func (s *session[F]) Cancel() {
+	if s.conn == nil {
+		return
+	}
+	defer s.close() // also if the handler's Cancel panics
+	if s.started.Load() {
+		core.Cancel(s.handler)
+	}
+}
+
+func (s *session[F]) TaskName() string {
+	if s.started.Load() {
+		return core.TaskName(s.handler)
+	}
+	return core.TaskName(s.worker.handle)
+}
+
+func (s *session[F]) close() {
+	conn := s.conn
+	s.conn = nil
+	defer s.worker.server.leave()
+	s.worker.conns.Add(-1)
+	_ = lease.Reclaim(conn) // the handler may have closed it
+}
+
+func (s *session[F]) report(conn *netio.Conn, err error) {
+	level, logger := slog.LevelWarn, s.worker.server.logger
+	if _, ok := errors.AsType[net.Error](err); (ok || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) &&
+		!errors.Is(err, core.ErrWrongExecutor) {
+		level = slog.LevelDebug
+	}
+	if ctx := context.Background(); logger.Enabled(ctx, level) {
+		logger.Log(ctx, level, "server: handler failed", "peer", conn.RemoteAddr().String(), "error", err)
+	}
+}

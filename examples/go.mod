@@ -1,0 +1,30 @@
+module github.com/rouse-rt/rouse/examples
+
+go 1.26.0
+
+require (
+	github.com/rouse-rt/rouse/core v0.0.0-00010101000000-000000000000
+	github.com/rouse-rt/rouse/poller-gnet v0.0.0-00010101000000-000000000000
+	github.com/rouse-rt/rouse/poller-netpoll v0.0.0-00010101000000-000000000000
+	github.com/rouse-rt/rouse/poller-syscall v0.0.0-00010101000000-000000000000
+	github.com/stretchr/testify v1.12.1
+)
+
+require (
+	github.com/bytedance/gopkg v0.1.1 // indirect
+	github.com/cloudwego/gopkg v0.1.4 // indirect
+	github.com/cloudwego/netpoll v0.7.2 // indirect
+	github.com/panjf2000/gnet/v2 v2.9.7 // indirect
+	go.uber.org/multierr v1.11.0 // indirect
+	go.uber.org/zap v1.27.0 // indirect
+	go.yaml.in/yaml/v3 v3.0.5 // indirect
+	golang.org/x/sys v0.50.0 // indirect
+	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
+)
+
+replace (
+	github.com/rouse-rt/rouse/core => ../core
+	github.com/rouse-rt/rouse/poller-gnet => ../poller-gnet
+	github.com/rouse-rt/rouse/poller-netpoll => ../poller-netpoll
+	github.com/rouse-rt/rouse/poller-syscall => ../poller-syscall
+)
