@@ -13,6 +13,8 @@ require (
 	gonum.org/v1/plot v0.17.0
 )
 
+require go.yaml.in/yaml/v3 v3.0.5 // indirect
+
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect
 	codeberg.org/go-latex/latex v0.2.0 // indirect
@@ -23,7 +25,12 @@ require (
 	github.com/cloudwego/gopkg v0.1.4 // indirect
 	github.com/golang/freetype v0.0.0-20170609003504-e2365dfdc4a0 // indirect
 	github.com/panjf2000/ants/v2 v2.11.3 // indirect
-	github.com/stretchr/testify v1.12.1 // indirect
+	github.com/rouse-rt/rouse/core v0.0.0-00010101000000-000000000000
+	github.com/rouse-rt/rouse/examples v0.0.0-00010101000000-000000000000
+	github.com/rouse-rt/rouse/poller-gnet v0.0.0-00010101000000-000000000000 // indirect
+	github.com/rouse-rt/rouse/poller-netpoll v0.0.0-00010101000000-000000000000 // indirect
+	github.com/rouse-rt/rouse/poller-syscall v0.0.0-00010101000000-000000000000 // indirect
+	github.com/stretchr/testify v1.12.1
 	github.com/tidwall/btree v1.1.0 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
 	github.com/valyala/bytebufferpool v1.0.0 // indirect
@@ -34,3 +41,13 @@ require (
 	golang.org/x/text v0.28.0 // indirect
 	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
 )
+
+replace github.com/rouse-rt/rouse/core => ../core
+
+replace github.com/rouse-rt/rouse/examples => ../examples
+
+replace github.com/rouse-rt/rouse/poller-syscall => ../poller-syscall
+
+replace github.com/rouse-rt/rouse/poller-gnet => ../poller-gnet
+
+replace github.com/rouse-rt/rouse/poller-netpoll => ../poller-netpoll

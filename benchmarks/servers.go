@@ -8,6 +8,7 @@ import (
 
 	"github.com/rouse-rt/rouse/benchmarks/internal/load"
 	"github.com/rouse-rt/rouse/benchmarks/internal/report"
+	"github.com/rouse-rt/rouse/examples/pollers"
 )
 
 // A server is a program, with the flags that make it one entrant.
@@ -32,6 +33,15 @@ func servers() []server {
 		peer("netpoll", load.Echo),
 		peer("nbio", load.Echo, load.UDP),
 		peer("redcon", load.KV, load.Publish),
+	}
+	for _, style := range []string{"hand", "coro"} {
+		for _, p := range pollers.All {
+			all = append(all, server{
+				name: "rouse-" + style + "-" + p.Name, dir: "servers/rouse",
+				flags:     []string{"-style", style, "-poller", p.Name},
+				protocols: []load.Protocol{load.Echo, load.UDP},
+			})
+		}
 	}
 	return all
 }

@@ -1,0 +1,86 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/xml"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse-rt/rouse/benchmarks/internal/report"
+)
+
+func TestEveryServerRunsEveryWorkload(t *testing.T) {
+	out := t.TempDir()
+	args := []string{"-conns", "3", "-sizes", "200", "-rounds", "1", "-duration", "2ms", "-out", out}
+	var tables strings.Builder
+	require.NoError(t, run(args, &tables, io.Discard))
+
+	opts, err := parseOptions(args, io.Discard)
+	require.NoError(t, err)
+	rows, err := plan(opts)
+	require.NoError(t, err)
+	require.Len(t, rows, len(workloads))
+	lines, err := os.ReadFile(filepath.Join(out, "results.txt"))
+	require.NoError(t, err)
+	for _, r := range rows {
+		for _, s := range r.servers {
+			require.Contains(t, string(lines), r.name()[1:]+"/server="+s.name+" ")
+			require.Contains(t, tables.String(), "| "+s.name+" ")
+		}
+		chart, err := os.ReadFile(filepath.Join(out, report.FileName(r.name())+".svg"))
+		require.NoError(t, err)
+		require.NoError(t, xml.Unmarshal(chart, new(struct{})))
+	}
+}
+
+// A message this large fills the socket buffers, so writes block on both sides.
+func TestEchoServersSurviveBackpressure(t *testing.T) {
+	require.NoError(t, run([]string{
+		"-workloads", "echo", "-conns", "2", "-sizes", "8MB", "-rounds", "1", "-duration", "1ms", "-out", t.TempDir(),
+	}, io.Discard, io.Discard))
+}
+
+func TestProfileIsWritten(t *testing.T) {
+	out := t.TempDir()
+	require.NoError(t, run([]string{
+		"-workloads", "udp", "-servers", "floor", "-profile", "-rounds", "1", "-duration", "1ms", "-out", out,
+	}, io.Discard, io.Discard))
+	info, err := os.Stat(filepath.Join(out, "udp-64-512B-floor.prof"))
+	require.NoError(t, err)
+	require.NotZero(t, info.Size())
+}
+
+func TestImpossibleRowIsExplained(t *testing.T) {
+	var tables strings.Builder
+	require.NoError(t, run([]string{"-workloads", "udp", "-servers", "floor", "-sizes", "1MB", "-out", t.TempDir()}, &tables, io.Discard))
+	require.Contains(t, tables.String(), "Skipped: a datagram holds 65,507 bytes at most.")
+}
+
+func TestListsAsPeopleTypeThem(t *testing.T) {
+	opts, err := parseOptions([]string{"-conns", "3, 5000", "-sizes", "1 B,64k,0.5MB,1 MiB", "-servers", "Floor,rouse-*"}, io.Discard)
+	require.NoError(t, err)
+	require.Equal(t, []int{3, 5000}, opts.conns)
+	require.Equal(t, []int{1, 64 << 10, 512 << 10, 1 << 20}, opts.sizes)
+	require.Equal(t, []string{"floor", "rouse-*"}, opts.servers)
+}
+
+func TestBadFlagsNameTheCause(t *testing.T) {
+	for args, cause := range map[string]string{
+		"-conns 5,000":                 "not thousands",
+		"-sizes 1TB":                   "not a number from 1 to",
+		"-sizes ,":                     "not a number from 1 to",
+		"-rounds 0":                    "must be positive",
+		"-servers gnet nbio":           "with commas",
+		"-servers tokio":               `no server is called "tokio"`,
+		"-workloads [":                 `no workload is called "["`,
+		"-workloads kv -servers floor": "none of those servers",
+	} {
+		require.ErrorContains(t, run(strings.Fields(args), io.Discard, io.Discard), cause, args)
+	}
+}

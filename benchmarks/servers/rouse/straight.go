@@ -1,0 +1,39 @@
+//go:build linux
+
+package main
+
+import (
+	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/netio"
+)
+
+// These functions are the coroutine style and, compiled, the generated one.
+
+//rouse:future
+func echo(co *core.Co, c *netio.Conn) error {
+	defer c.Close()
+	for {
+		buf, err := core.Await(co, c.Borrow())
+		if err != nil {
+			return err
+		}
+		err = core.Do(co, c.WriteAll(buf.Bytes()))
+		buf.Release()
+		if err != nil {
+			return err
+		}
+	}
+}
+
+//rouse:future
+func echoUDP(co *core.Co, c *netio.UDPConn) error {
+	for {
+		m, err := core.Await(co, c.Recv(scratch))
+		if err != nil {
+			return err
+		}
+		if err := core.Do(co, c.SendTo(m.Data, m.Addr)); err != nil {
+			return err
+		}
+	}
+}
