@@ -10,3 +10,5 @@ import (
 )
 
 func TestConformance(t *testing.T) { pollertest.Run(t, netpollpoller.New) }
+
+func TestSoak(t *testing.T) { pollertest.Soak(t, netpollpoller.New) }

@@ -39,3 +39,7 @@ func TestDependsOnlyOnCoreAndXSys(t *testing.T) {
 	require.NotEmpty(t, modules)
 	assert.Subset(t, []string{rouse + "core", rouse + "poller-syscall", "golang.org/x/sys"}, modules)
 }
+
+func TestSoak(t *testing.T) { pollertest.Soak(t, syscallpoller.New) }
+
+func TestThreadedSoak(t *testing.T) { pollertest.Soak(t, newThreaded) }

@@ -4,6 +4,7 @@ package pollertest
 
 import (
 	"fmt"
+	"math"
 	"testing"
 	"time"
 
@@ -26,7 +27,16 @@ func Run(t *testing.T, newPoller func() (core.Poller, error)) {
 			}
 		})
 	}
-	//SCENES
+	for _, s := range situations() {
+		t.Run(s.name, func(t *testing.T) { s.run(newStage(t, newPoller, s.promise)) })
+	}
+}
+
+// Soak races a million wakes against the executor's falling asleep, which [Run]
+// does only briefly. It takes from seconds to minutes.
+func Soak(t *testing.T, newPoller func() (core.Poller, error)) {
+	warmUp(t, newPoller)
+	newStage(t, newPoller, wakePromise).raceWakes(1_000_000, math.MaxInt64)
 }
 
 type rule struct {
@@ -84,5 +94,36 @@ func rules() []rule {
 			{"close on exec", descriptorsCloseOnExec},
 			{"two pollers", pollersAreIndependent},
 		}},
+	}
+}
+
+type situation struct {
+	name    string
+	run     func(*stage)
+	promise string
+}
+
+const wakePromise = "A wake from another goroutine is never lost (Poller rule 8)"
+
+func situations() []situation {
+	return []situation{
+		{"wake at the edge of sleep", wakeAtTheEdgeOfSleep, wakePromise},
+		{"moved future", movedFuture, "A future that moves wakes its new task (Poller rule 2)"},
+		{"busy tasks", busyTasks, "Timers and sockets run beside tasks that never wait (Poller rule 6)"},
+		{"signals", signals, "Signals disturb neither timers nor sockets (Poller rule 6)"},
+		{"idle", idle, "An idle executor uses no CPU (Poller rules 4 and 6)"},
+		{"many connections", manyConnections, "Each connection gets its own bytes (Poller rules 1, 2 and 7)"},
+		{"reader and writer", readersAndWriter, "Every task that waits on a connection wakes (Poller rule 2)"},
+		{"data with the end", dataWithTheEnd, "A reader gets every byte, then EOF (Poller rule 3)"},
+		{"half-close", halfClose, "A reply to a peer that has half-closed arrives whole (Poller rules 2 and 4)"},
+		{"backpressure", backpressure, "Bytes that nobody reads cost neither memory nor CPU (Poller rule 4)"},
+		{"broken connections", brokenConnections, "A broken connection fails alone, with its errno (Poller rule 3)"},
+		{"odd reads and writes", oddReadsAndWrites, "Unusual descriptors and buffers work (Poller rules 1 and 2)"},
+		{"reused number", reusedNumber, "A late event never reaches the next owner of a number (Poller rules 1 and 5)"},
+		{"close during a wait", closeDuringWait, "Close ends every wait, and closes once (Poller rules 5, 8 and 9)"},
+		{"open duplicate", openDuplicate, "A closed connection is silent though a duplicate is open (Poller rule 5)"},
+		{"failed dials", failedDials, "A dial fails as package net's does, and leaks nothing (Poller rules 3 and 5)"},
+		{"datagrams", datagrams, "Odd datagrams and ICMP errors reach the receiver (Poller rules 2 and 3)"},
+		{"child process", childProcess, "A child process inherits no descriptor (Poller rule 10)"},
 	}
 }
