@@ -1,0 +1,124 @@
+package future
+
+import (
+	"container/list"
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// Blocking returns a future that, once polled, calls fn on a goroutine. It is
+// for whatever would hold up an executor: files, database/sql, long computation.
+// Unlike a task, fn needs locks for the data that it shares. A panic or
+// runtime.Goexit in fn is logged, and gives a [*core.PanicError].
+//
+// Each executor runs up to 256 such calls at once, and the rest wait in order.
+// If one has to wait five seconds, a warning is logged, once. Calls that last
+// long, or wait for one another, belong in a [Pool] of their own.
+//
+// Cancelling the future cancels fn's context and drops its result. It does not
+// wait for fn, which counts against the bound until it returns. A call that is
+// still waiting for its turn is never made.
+func Blocking[T any](fn func(ctx context.Context) (T, error)) core.Future[T] {
+	return &call[T]{fn: fn}
+}
+
+// BlockingOn is [Blocking] under the bound of p, in place of the executor's.
+func BlockingOn[T any](p *Pool, fn func(ctx context.Context) (T, error)) core.Future[T] {
+	return &call[T]{fn: fn, pool: p}
+}
+
+const longWait = 5 * time.Second
+
+type call[T any] struct {
+	fn      func(context.Context) (T, error)
+	result  core.Shared[T]
+	started atomic.Bool
+
+	// Set by the first poll, before run can start.
+	pool   *Pool
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	// Executor only, and only if the call had to wait.
+	place    *list.Element
+	patience *core.Timer
+}
+
+func (c *call[T]) Poll(cx *core.Context) (T, error) {
+	if c.ctx == nil {
+		c.submit(cx)
+	}
+	v, err := c.result.Poll(cx)
+	if c.patience == nil {
+		return v, err
+	}
+	if c.started.Load() {
+		c.stopTimer()
+	} else if _, late := c.patience.Poll(cx); late == nil {
+		c.patience = nil
+		c.warn()
+	}
+	return v, err
+}
+
+func (c *call[T]) submit(cx *core.Context) {
+	if c.pool == nil {
+		c.pool = poolOf(cx.Executor())
+	}
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	if c.place = c.pool.submit(c); c.place != nil && !c.pool.quiet.Load() {
+		c.patience = core.Sleep(longWait)
+	}
+}
+
+func (c *call[T]) warn() {
+	if !c.pool.quiet.Swap(true) {
+		slog.Warn("rouse: a call of future.Blocking is waiting for others to end; give long calls a future.Pool of their own",
+			"call", c.TaskName(), "for", longWait, "limit", executorLimit)
+	}
+}
+
+func (c *call[T]) run() {
+	var (
+		v        T
+		err      error
+		returned bool
+	)
+	c.started.Store(true)
+	defer func() {
+		if !returned {
+			p := &core.PanicError{Value: recover(), Stack: debug.Stack()}
+			slog.Error("rouse: blocking call failed", "call", c.TaskName(), "error", p.Error(), "stack", string(p.Stack))
+			err = p
+		}
+		c.cancel()
+		c.pool.release()
+		c.result.Complete(v, err)
+	}()
+	v, err = c.fn(c.ctx)
+	returned = true
+}
+
+func (c *call[T]) Cancel() {
+	if c.place != nil {
+		c.pool.withdraw(c.place)
+	}
+	if c.cancel != nil {
+		c.cancel()
+	}
+	c.stopTimer()
+}
+
+func (c *call[T]) stopTimer() {
+	if c.patience != nil {
+		c.patience.Cancel()
+		c.patience = nil
+	}
+}
+
+func (c *call[T]) TaskName() string { return funcName(c.fn) }

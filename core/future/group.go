@@ -1,0 +1,193 @@
+package future
+
+import (
+	"errors"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// ErrEmpty is the result of [Group.Next] when the group has no child left.
+var ErrEmpty = errors.New("future: the group is empty")
+
+// A Group is a set of child tasks whose results are taken as they finish. Its
+// owner defers [Group.Close], and no child outlives that.
+//
+// The zero value is an empty group with no limit. A group belongs to the
+// executor of its first Spawn: any task there may use it, its children too. It
+// must not be copied after that.
+type Group[T any] struct {
+	// Limit is how many children may run at once, if it is positive.
+	Limit int
+
+	ex       *core.Executor
+	waiting  fifo[T] // for room under the limit
+	running  []*member[T]
+	finished fifo[T]
+	len      int
+	waiters  core.WakerSet
+	closed   bool
+}
+
+// Spawn makes a task of f, at once or, in order, when the limit allows. It does
+// not wait: to hold a producer back, await [Group.Next] while Len is high. A
+// closed group cancels f.
+func (g *Group[T]) Spawn(cx *core.Context, f core.Future[T]) {
+	if g.foreign(cx) {
+		core.Cancel(f)
+		panic("future: Group.Spawn called on another executor than the group's")
+	}
+	if g.closed {
+		core.Cancel(f)
+		return
+	}
+	g.ex = cx.Executor()
+	g.len++
+	g.waiting.push(&member[T]{group: g, work: child[T, core.Future[T]]{f: f}})
+	g.start(cx)
+}
+
+func (g *Group[T]) foreign(cx *core.Context) bool { return g.ex != nil && g.ex != cx.Executor() }
+
+func (g *Group[T]) start(on core.Spawner) {
+	for g.waiting.head != nil && (g.Limit <= 0 || len(g.running) < g.Limit) {
+		m := g.waiting.pop()
+		m.slot = len(g.running)
+		g.running = append(g.running, m)
+		m.handle = core.Spawn(on, m)
+	}
+}
+
+// Len returns the number of children whose results have not been taken.
+func (g *Group[T]) Len() int { return g.len }
+
+// Next returns a future for the result of the next child to finish: its value,
+// its error, or a [*core.PanicError]. The other children go on. With no child
+// left it fails with [ErrEmpty]. Cancelling it loses nothing.
+func (g *Group[T]) Next() core.Future[T] { return next[T]{g} }
+
+type next[T any] struct{ g *Group[T] }
+
+func (n next[T]) Poll(cx *core.Context) (zero T, err error) {
+	g := n.g
+	switch {
+	case g.foreign(cx):
+		return zero, core.ErrWrongExecutor
+	case g.len == 0:
+		return zero, ErrEmpty
+	case g.finished.head == nil:
+		g.waiters.Add(cx.Waker())
+		return zero, core.ErrPending
+	case !cx.Spend():
+		return zero, core.ErrPending
+	}
+	g.len--
+	return g.finished.pop().handle.Poll(cx)
+}
+
+// Wait returns a future that finishes when every child has, and drops their
+// values. The first error closes the group and is the result. Cancelling it
+// leaves the children running.
+func (g *Group[T]) Wait() core.Future[core.Void] { return drain[T]{g} }
+
+type drain[T any] struct{ g *Group[T] }
+
+func (d drain[T]) Poll(cx *core.Context) (core.Void, error) {
+	if d.g.foreign(cx) {
+		return core.Void{}, core.ErrWrongExecutor
+	}
+	for d.g.len > 0 {
+		if _, err := next[T](d).Poll(cx); err != nil {
+			if err != core.ErrPending {
+				d.g.Close()
+			}
+			return core.Void{}, err
+		}
+	}
+	return core.Void{}, nil
+}
+
+// Close cancels the children and drops the results that were not taken. When it
+// returns, their defers have run; only a child that closes its own group goes
+// on, until it next waits. Closing again does nothing.
+func (g *Group[T]) Close() {
+	members := g.running
+	for g.waiting.head != nil {
+		members = append(members, g.waiting.pop())
+	}
+	g.running, g.finished, g.len, g.closed = nil, fifo[T]{}, 0, true
+	g.waiters.Wake(nil)
+	cancelEach(0, len(members), func(i int) { members[i].stop() })
+}
+
+// A member is the future of a child's task.
+type member[T any] struct {
+	group   *Group[T]
+	work    child[T, core.Future[T]]
+	handle  *core.JoinHandle[T] // nil while it waits for room
+	next    *member[T]
+	slot    int // in group.running
+	polling bool
+}
+
+func (m *member[T]) Poll(cx *core.Context) (T, error) {
+	m.polling = true
+	v, err := m.work.poll(cx)
+	m.polling = false
+	if err != core.ErrPending {
+		m.leave(cx, cx)
+	}
+	return v, err
+}
+
+// Cancel comes from the executor: after a panic, an abort, or as it shuts down.
+func (m *member[T]) Cancel() {
+	defer m.leave(m.group.ex, nil)
+	m.work.cancel()
+}
+
+func (m *member[T]) TaskName() string { return m.work.name() }
+
+// leave lists m as finished. Its handle has the result before another task runs.
+func (m *member[T]) leave(on core.Spawner, cx *core.Context) {
+	g := m.group
+	if g.closed {
+		return
+	}
+	n := len(g.running) - 1
+	last := g.running[n]
+	last.slot = m.slot
+	g.running[m.slot], g.running[n] = last, nil
+	g.running = g.running[:n]
+	g.finished.push(m)
+	g.waiters.Wake(cx)
+	g.start(on)
+}
+
+// stop cancels the work now, since Abort alone would let it outlive Close.
+func (m *member[T]) stop() {
+	if m.handle != nil {
+		m.handle.Abort()
+	}
+	if !m.polling {
+		m.work.cancel()
+	}
+}
+
+type fifo[T any] struct{ head, tail *member[T] }
+
+func (q *fifo[T]) push(m *member[T]) {
+	if q.head == nil {
+		q.head = m
+	} else {
+		q.tail.next = m
+	}
+	q.tail = m
+}
+
+func (q *fifo[T]) pop() *member[T] {
+	m := q.head
+	if q.head, m.next = m.next, nil; q.head == nil {
+		q.tail = nil
+	}
+	return m
+}

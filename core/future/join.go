@@ -1,0 +1,102 @@
+package future
+
+import (
+	"fmt"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// A Pair is the result of [Join].
+type Pair[A, B any] struct {
+	First  A
+	Second B
+}
+
+// Join returns a future that runs a and b together and gives both values. The
+// first error cancels the other future and is the result. Failing, or
+// cancelling the join, drops a value that has come already.
+func Join[A, B any, FA core.Future[A], FB core.Future[B]](a FA, b FB) core.Future[Pair[A, B]] {
+	return &join[A, B, FA, FB]{a: child[A, FA]{f: a}, b: child[B, FB]{f: b}, rotor: rotor{n: 2}}
+}
+
+type join[A, B any, FA core.Future[A], FB core.Future[B]] struct {
+	a      child[A, FA]
+	b      child[B, FB]
+	values Pair[A, B]
+	rotor  rotor
+}
+
+func (j *join[A, B, FA, FB]) Poll(cx *core.Context) (zero Pair[A, B], err error) {
+	if j.a.over && j.b.over {
+		return zero, errOver
+	}
+	decided := j.rotor.poll(cx, func(i uint8) bool {
+		switch {
+		case i == 0 && !j.a.over:
+			j.values.First, err = j.a.poll(cx)
+		case i == 1 && !j.b.over:
+			j.values.Second, err = j.b.poll(cx)
+		}
+		return err != nil && err != core.ErrPending || j.a.over && j.b.over
+	})
+	switch {
+	case !decided:
+		return zero, core.ErrPending
+	case err != nil:
+		j.Cancel()
+		return zero, err
+	}
+	return j.values, nil
+}
+
+func (j *join[A, B, FA, FB]) Cancel() {
+	j.values = Pair[A, B]{}
+	defer j.b.cancel()
+	j.a.cancel()
+}
+
+func (j *join[A, B, FA, FB]) TaskName() string {
+	return fmt.Sprintf("Join(%s, %s)", j.a.name(), j.b.name())
+}
+
+// JoinAll is [Join] for a slice. It gives the values in the order of futures,
+// which it neither keeps nor changes. Only a future that was woken is polled
+// again, so the time it takes is linear in their number.
+func JoinAll[T any, F core.Future[T]](futures []F) core.Future[[]T] {
+	if len(futures) == 0 {
+		return Ready([]T{})
+	}
+	j := &joinAll[T, F]{values: make([]T, len(futures))}
+	j.crowd.init(futures)
+	return j
+}
+
+type joinAll[T any, F core.Future[T]] struct {
+	crowd  crowd[T, F]
+	values []T
+}
+
+func (j *joinAll[T, F]) Poll(cx *core.Context) (_ []T, err error) {
+	decided := j.crowd.poll(cx, func(i int, v T, result error) bool {
+		if err = result; err != nil {
+			return true
+		}
+		j.values[i] = v
+		return j.crowd.left == 0
+	})
+	switch {
+	case !decided:
+		return nil, core.ErrPending
+	case err != nil:
+		j.Cancel()
+		return nil, err
+	}
+	return j.values, nil
+}
+
+func (j *joinAll[T, F]) Cancel() {
+	j.values = nil
+	j.crowd.cancel()
+}
+
+func (j *joinAll[T, F]) TaskName() string { return j.crowd.name("JoinAll") }

@@ -1,0 +1,58 @@
+package future
+
+import "github.com/rouse-rt/rouse/core"
+
+// Map returns a future for fn applied to f's value. If f fails, fn is not
+// called. Cancelling the future cancels f.
+func Map[T, U any, F core.Future[T]](f F, fn func(T) (U, error)) core.Future[U] {
+	return &mapped[T, U, F]{child[T, F]{f: f}, fn}
+}
+
+type mapped[T, U any, F core.Future[T]] struct {
+	source child[T, F]
+	fn     func(T) (U, error)
+}
+
+func (m *mapped[T, U, F]) Poll(cx *core.Context) (u U, err error) {
+	v, err := m.source.poll(cx)
+	if err != nil {
+		return u, err
+	}
+	u, err = m.fn(v)
+	return u, core.Final(err)
+}
+
+func (m *mapped[T, U, F]) Cancel() { m.source.cancel() }
+
+func (m *mapped[T, U, F]) TaskName() string { return m.source.name() + " then " + funcName(m.fn) }
+
+// Then returns a future that awaits f, and then the future that next makes of
+// f's value. If f fails, next is not called. Cancelling the future cancels
+// whichever of the two is under way.
+func Then[T, U any, F core.Future[T], G core.Future[U]](f F, next func(T) G) core.Future[U] {
+	return &chain[T, U, F, G]{child[T, F]{f: f}, next, child[U, G]{over: true}}
+}
+
+type chain[T, U any, F core.Future[T], G core.Future[U]] struct {
+	first  child[T, F]
+	next   func(T) G
+	second child[U, G] // counts as over until it is made
+}
+
+func (c *chain[T, U, F, G]) Poll(cx *core.Context) (u U, err error) {
+	if !c.first.over {
+		v, err := c.first.poll(cx)
+		if err != nil {
+			return u, err
+		}
+		c.second = child[U, G]{f: c.next(v)}
+	}
+	return c.second.poll(cx)
+}
+
+func (c *chain[T, U, F, G]) Cancel() {
+	c.first.cancel()
+	c.second.cancel()
+}
+
+func (c *chain[T, U, F, G]) TaskName() string { return c.first.name() + " then " + funcName(c.next) }

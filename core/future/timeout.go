@@ -1,0 +1,94 @@
+package future
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// ErrTimeout is the error of [Timeout] and [Deadline]. It matches both
+// [os.ErrDeadlineExceeded] and [context.DeadlineExceeded], and is a net.Error.
+var ErrTimeout error = timeoutError{}
+
+type timeoutError struct{}
+
+func (timeoutError) Error() string   { return "future: timed out" }
+func (timeoutError) Timeout() bool   { return true }
+func (timeoutError) Temporary() bool { return true }
+func (timeoutError) Is(target error) bool {
+	return target == os.ErrDeadlineExceeded || target == context.DeadlineExceeded
+}
+
+// Timeout returns a future for f's result that waits at most d, counted from
+// its first poll. After that it cancels f and fails with [ErrTimeout]. A result
+// that is ready wins, so if d is not positive f gets one try. Cancelling the
+// future cancels f.
+func Timeout[T any, F core.Future[T]](d time.Duration, f F) core.Future[T] {
+	return &timeout[T, F]{work: child[T, F]{f: f}, limit: d}
+}
+
+type timeout[T any, F core.Future[T]] struct {
+	work  child[T, F]
+	limit time.Duration
+	timer *core.Timer // nil until work has to wait: a ready result needs no clock
+}
+
+func (t *timeout[T, F]) Poll(cx *core.Context) (T, error) {
+	v, err := t.work.poll(cx)
+	if err != core.ErrPending {
+		t.stopTimer()
+		return v, err
+	}
+	if t.timer == nil {
+		t.timer = core.Sleep(t.limit)
+	}
+	if _, err = t.timer.Poll(cx); err == core.ErrPending {
+		return v, err
+	}
+	t.work.cancel()
+	if err == nil {
+		err = ErrTimeout
+	}
+	return v, err
+}
+
+func (t *timeout[T, F]) Cancel() {
+	t.stopTimer()
+	t.work.cancel()
+}
+
+func (t *timeout[T, F]) stopTimer() {
+	if t.timer != nil {
+		t.timer.Cancel()
+	}
+}
+
+func (t *timeout[T, F]) TaskName() string { return t.work.name() }
+
+// Deadline is [Timeout] with a point in time. If that has passed at the first
+// poll, f is cancelled untried, so that a loop under one deadline ends even when
+// its input is always ready. As in package net, the zero time means no deadline.
+func Deadline[T any, F core.Future[T]](when time.Time, f F) core.Future[T] {
+	if when.IsZero() {
+		return f
+	}
+	return &deadline[T, F]{timeout[T, F]{work: child[T, F]{f: f}}, when}
+}
+
+type deadline[T any, F core.Future[T]] struct {
+	timeout[T, F]
+	when time.Time
+}
+
+func (d *deadline[T, F]) Poll(cx *core.Context) (zero T, err error) {
+	if d.timer == nil {
+		if time.Until(d.when) <= 0 {
+			d.work.cancel()
+			return zero, ErrTimeout
+		}
+		d.timer = core.SleepUntil(d.when)
+	}
+	return d.timeout.Poll(cx)
+}
