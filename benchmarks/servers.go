@@ -43,7 +43,9 @@ func servers() []server {
 			})
 		}
 	}
-	return all
+	return append(all,
+		server{name: "rouse-unbatched", dir: "servers/rouse", flags: []string{"-style", "unbatched"}, protocols: []load.Protocol{load.UDP}},
+	)
 }
 
 func serverNames() (names []string) {

@@ -40,19 +40,6 @@ func Send(fd int, p []byte) (rest []byte, err error) {
 	return p[n:], err
 }
 
-// RecvFrom reads a datagram into p, which is not empty.
-func RecvFrom(fd int, p []byte, from *unix.RawSockaddrInet4) (int, error) {
-	size := uint32(unix.SizeofSockaddrInet4)
-	return result(unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(&p[0])),
-		uintptr(len(p)), 0, uintptr(unsafe.Pointer(from)), uintptr(unsafe.Pointer(&size))))
-}
-
-// SendTo writes a datagram.
-func SendTo(fd int, p []byte, to *unix.RawSockaddrInet4) (int, error) {
-	return result(unix.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))),
-		uintptr(len(p)), 0, uintptr(unsafe.Pointer(to)), unix.SizeofSockaddrInet4))
-}
-
 // Accept returns a non-blocking connection, without asking for its address.
 func Accept(fd int) (int, error) {
 	return result(unix.RawSyscall6(unix.SYS_ACCEPT4, uintptr(fd), 0, 0, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0))

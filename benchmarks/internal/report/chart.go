@@ -50,7 +50,7 @@ func saveChart(file string, tables ...Table) error {
 		return err
 	}
 	// Few readers have the font that the text was measured in; Arial has its widths.
-	return os.WriteFile(file, bytes.ReplaceAll(b.Bytes(), []byte("Liberation Sans"), []byte("Liberation Sans,Arial,sans-serif")), 0o666)
+	return os.WriteFile(file, bytes.ReplaceAll(b.Bytes(), []byte("Liberation Sans"), []byte("Liberation Sans,Arial,Helvetica,sans-serif")), 0o666)
 }
 
 // panel has a bar for each median, the best on top, and a line across the
@@ -92,7 +92,7 @@ func (t Table) panel() (*plot.Plot, error) {
 	p.Add(labels)
 	p.NominalY(names...)
 	p.X.Min, p.Y.Min, p.Y.Max = 0, -0.3, float64(len(series))-0.7
-	p.Y.Padding = 4
+	p.X.Padding, p.Y.Padding = 6, 14 // room for names in a wider font
 	p.Title.Text, p.Title.Padding, p.X.Label.Text = t.title(), 6, m.Title+" (less is better)"
 	p.Title.TextStyle.Font, p.X.Label.TextStyle.Font = sans(12), sans(10)
 	p.X.Tick.Label.Font, p.Y.Tick.Label.Font = sans(9), sans(10)

@@ -70,15 +70,11 @@ func serveTCP(cfg setup.Config) error {
 }
 
 func serveUDP(cfg setup.Config) error {
-	scratch := make([]byte, setup.Scratch)
-	var from unix.RawSockaddrInet4
+	batch := rawio.NewBatch(setup.Batch)
 	return loop(cfg, unix.SOCK_DGRAM, func(_, fd int, _ unix.EpollEvent) error {
 		for {
-			n, err := rawio.RecvFrom(fd, scratch, &from)
-			if err == nil {
-				_, err = rawio.SendTo(fd, scratch[:n], &from)
-			}
-			if err != nil {
+			// A short batch took everything.
+			if n, err := batch.Echo(fd); err != nil || n < setup.Batch {
 				return err
 			}
 		}

@@ -55,22 +55,34 @@ func (e *handEcho) echo(cx *core.Context) error {
 
 func (e *handEcho) Cancel() { _ = e.c.Close() }
 
-type handUDP struct {
-	c       *netio.UDPConn
-	message netio.Message[netip.AddrPort]
-	unsent  bool
+type datagram = netio.Message[netip.AddrPort]
+
+func newBatch() []datagram {
+	batch := make([]datagram, setup.Batch)
+	for i := range batch {
+		batch[i].Data = make([]byte, 64<<10)
+	}
+	return batch
 }
 
-func (u *handUDP) Poll(cx *core.Context) (_ core.Void, err error) {
+type handUDP struct {
+	c             *netio.UDPConn
+	batch, unsent []datagram
+}
+
+func (u *handUDP) Poll(cx *core.Context) (core.Void, error) {
 	for {
-		if !u.unsent {
-			if u.message, err = u.c.Recv(scratch).Poll(cx); err != nil {
+		for len(u.unsent) > 0 {
+			n, err := u.c.SendBatch(u.unsent).Poll(cx)
+			if err != nil {
 				return core.Void{}, err
 			}
+			u.unsent = u.unsent[n:]
 		}
-		_, err = u.c.SendTo(u.message.Data, u.message.Addr).Poll(cx)
-		if u.unsent = err != nil; u.unsent {
+		n, err := u.c.RecvBatch(u.batch).Poll(cx)
+		if err != nil {
 			return core.Void{}, err
 		}
+		u.unsent = u.batch[:n]
 	}
 }

@@ -25,11 +25,16 @@ type style struct {
 var styles = map[string]style{
 	"hand": {
 		echo: func(c *netio.Conn) task { return &handEcho{c: c} },
-		udp:  func(c *netio.UDPConn) task { return &handUDP{c: c} },
+		udp:  func(c *netio.UDPConn) task { return &handUDP{c: c, batch: newBatch()} },
 	},
 	"coro": {
 		echo: func(c *netio.Conn) task { return core.AsyncVoid(func(co *core.Co) error { return echo(co, c) }) },
 		udp:  func(c *netio.UDPConn) task { return core.AsyncVoid(func(co *core.Co) error { return echoUDP(co, c) }) },
+	},
+	"unbatched": {
+		udp: func(c *netio.UDPConn) task {
+			return core.AsyncVoid(func(co *core.Co) error { return echoUnbatched(co, c) })
+		},
 	},
 }
 
@@ -39,7 +44,7 @@ func main() {
 	s := styles["hand"]
 	flag.Var(&poller, "poller", pollers.Names())
 	flag.Func("style", "hand, coro or gen (default hand)", func(name string) error {
-		if s = styles[name]; s.echo == nil {
+		if s = styles[name]; s.echo == nil && s.udp == nil {
 			return errors.New("no such style")
 		}
 		return nil

@@ -27,6 +27,22 @@ func echo(co *core.Co, c *netio.Conn) error {
 
 //rouse:future
 func echoUDP(co *core.Co, c *netio.UDPConn) error {
+	batch := newBatch()
+	for {
+		n, err := core.Await(co, c.RecvBatch(batch))
+		if err != nil {
+			return err
+		}
+		for unsent := batch[:n]; len(unsent) > 0; unsent = unsent[n:] {
+			if n, err = core.Await(co, c.SendBatch(unsent)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+//rouse:future
+func echoUnbatched(co *core.Co, c *netio.UDPConn) error {
 	for {
 		m, err := core.Await(co, c.Recv(scratch))
 		if err != nil {
