@@ -162,12 +162,13 @@ func (ex *Executor) submit(t *Task) bool {
 func (ex *Executor) rouse() {
 	if ex.sleeping.Load() && ex.sleeping.Swap(false) {
 		if err := ex.reactor.poller.Notify(); err != nil {
-			ex.log().Error("rouse: cannot wake the executor", "error", err)
+			ex.Logger().Error("rouse: cannot wake the executor", "error", err)
 		}
 	}
 }
 
-func (ex *Executor) log() *slog.Logger {
+// Logger returns where the executor reports panics and stalls.
+func (ex *Executor) Logger() *slog.Logger {
 	if ex.logger != nil {
 		return ex.logger
 	}

@@ -69,7 +69,7 @@ func (ex *Executor) recordFault(value any) {
 	if !ex.task.Done() {
 		name = ex.task.body.name()
 	}
-	ex.log().Error("rouse: task failed", "task", name, "error", err.Error(), "stack", string(err.Stack))
+	ex.Logger().Error("rouse: task failed", "task", name, "error", err.Error(), "stack", string(err.Stack))
 }
 
 // settleFault ends the task that brought the last loop down, if any.

@@ -151,7 +151,7 @@ func (ex *Executor) turn(timeout time.Duration) int {
 	events, err := ex.reactor.wait(timeout)
 	ex.sleeping.Store(false)
 	if err != nil && ex.draining == nil {
-		ex.log().Error("rouse: poller failed; cancelling every task", "error", err)
+		ex.Logger().Error("rouse: poller failed; cancelling every task", "error", err)
 		ex.drain(fmt.Errorf("rouse: poller failed: %w", err))
 	}
 	ex.reactor.dispatch(events)

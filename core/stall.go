@@ -47,7 +47,7 @@ func (w *stallWatch) arm(ex *Executor) {
 
 func (w *stallWatch) check(ex *Executor) {
 	if t := w.stuck(); t != nil && t.pin() {
-		ex.log().Warn("rouse: a task is blocking its executor; move blocking or long work to future.Blocking",
+		ex.Logger().Warn("rouse: a task is blocking its executor; move blocking or long work to future.Blocking",
 			"task", t.body.name(), "for", stallLimit)
 	}
 }

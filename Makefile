@@ -1,0 +1,57 @@
+# "work" is Go's pattern for every package of every module in go.work.
+
+LINT_VERSION := v2.15.0
+LINT         := $(CURDIR)/.bin/golangci-lint-$(LINT_VERSION)
+MODULES      := $(shell go list -m -f '{{.Dir}}')
+PLATFORMS    := darwin/arm64 freebsd/amd64 netbsd/amd64 openbsd/amd64 linux/arm64 linux/386
+ASYNCGEN     := github.com/rouse-rt/rouse/core/cmd/asyncgen
+
+# With poll_opt, gnet loads a pointer from an unaligned address, which -race rejects.
+POLL_OPT := -tags poll_opt -gcflags=github.com/panjf2000/gnet/v2/pkg/netpoll=-d=checkptr=0
+
+SOAK_TIME ?= 10m
+
+.PHONY: demo test lint cross generate generate-check tidy-check install-check bench micro soak
+
+demo:
+	cd examples && go run ./demo
+
+# The race detector allocates, so the tests that count allocations run without it.
+test:
+	go test -race work
+	go test -race $(POLL_OPT) ./poller-gnet/...
+	go test -run '^TestAlloc' work
+
+lint: $(LINT)
+	$(LINT) run $(addsuffix /...,$(MODULES))
+
+$(LINT):
+	GOWORK=off GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv $(@D)/golangci-lint $@
+
+cross:
+	for p in $(PLATFORMS); do echo "vet $$p"; GOOS=$${p%/*} GOARCH=$${p#*/} go vet work || exit 1; done
+	GOOS=darwin go vet -tags poll_opt ./poller-gnet/...
+	GOOS=windows go vet ./core ./core/future ./core/tasksync
+	GOOS=js GOARCH=wasm go vet ./core ./core/future ./core/tasksync
+
+generate:
+	go generate work
+
+generate-check:
+	go run $(ASYNCGEN) -check work
+
+tidy-check:
+	for m in $(MODULES); do (cd $$m && GOWORK=off go mod tidy -diff) || exit 1; done
+
+install-check:
+	cd examples && go run ./internal/installcheck
+
+bench:
+	cd benchmarks && go run . $(BENCH_FLAGS)
+
+micro:
+	go test -run '^$$' -bench . $(BENCH_FLAGS) ./benchmarks/micro
+
+soak:
+	cd examples && go run ./soak -time $(SOAK_TIME) $(SOAK_FLAGS)

@@ -1,0 +1,54 @@
+//go:build unix
+
+package core_test
+
+import (
+	"os"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// Delays are counted in polls of 100 µs, which a loaded machine stretches along
+// with everything else. Go's preemption alone would take a hundred.
+func TestBusyExecutorLetsGoroutinesOnTheNetworkRun(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer r.Close()
+	defer w.Close()
+	var received atomic.Int64
+	go func() {
+		for b := []byte{0}; ; received.Add(1) {
+			if _, err := r.Read(b); err != nil {
+				return
+			}
+		}
+	}()
+
+	var delays []int
+	run(t, func(co *core.Co) error {
+		for sent := range int64(41) {
+			if _, err := w.Write([]byte{0}); err != nil {
+				return err
+			}
+			polls := 0
+			for ; received.Load() == sent; polls++ {
+				for start := time.Now(); time.Since(start) < 100*time.Microsecond; {
+				}
+				yield(co)
+			}
+			delays = append(delays, polls)
+		}
+		return nil
+	})
+	slices.Sort(delays)
+	assert.Less(t, delays[len(delays)/2], 25)
+}
