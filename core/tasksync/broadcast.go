@@ -32,10 +32,9 @@ func (b *Broadcast[T]) Publish(v T) error {
 	if b.capacity == 0 {
 		panic("tasksync: Publish on a Broadcast that NewBroadcast did not make")
 	}
-	var woken wakeups
 	b.gate.mu.Lock()
-	defer b.gate.unlock(nil, &woken)
 	if b.closed {
+		b.gate.mu.Unlock()
 		return ErrClosed
 	}
 	if b.published < b.capacity {
@@ -44,18 +43,16 @@ func (b *Broadcast[T]) Publish(v T) error {
 		b.latest[b.published%b.capacity] = v
 	}
 	b.published++
-	b.receivers.dismiss(&woken)
+	b.gate.unlock(b.receivers.dismiss())
 	return nil
 }
 
 // Close makes Publish fail. Subscribers still get what was published. It may be
 // called any number of times.
 func (b *Broadcast[T]) Close() {
-	var woken wakeups
 	b.gate.mu.Lock()
 	b.closed = true
-	b.receivers.dismiss(&woken)
-	b.gate.unlock(nil, &woken)
+	b.gate.unlock(b.receivers.dismiss())
 }
 
 // Subscribe returns a subscription to the values published from now on.
@@ -81,12 +78,14 @@ func (s *Subscription[T]) Recv() SubscriptionFuture[T] {
 
 // TryRecv is Recv, but returns [ErrEmpty] where that would wait.
 func (s *Subscription[T]) TryRecv() (T, error) {
-	v, err := s.recv(caller{})
+	v, err := s.recv(trying())
 	return v, instead(err, ErrEmpty)
 }
 
 func (s *Subscription[T]) recv(c caller) (v T, err error) {
-	var woken wakeups
+	if c.exhausted() {
+		return v, c.postpone()
+	}
 	b := s.b
 	b.gate.mu.Lock()
 	switch behind := b.published - s.next; {
@@ -106,8 +105,9 @@ func (s *Subscription[T]) recv(c caller) (v T, err error) {
 		b.gate.mu.Unlock()
 		return v, core.ErrPending
 	}
-	b.receivers.leave(c.ticket, &woken)
-	b.gate.unlock(c.cx, &woken)
+	b.receivers.remove(c.ticket)
+	b.gate.mu.Unlock()
+	c.finish(nil)
 	return v, err
 }
 
@@ -118,12 +118,8 @@ type SubscriptionFuture[T any] struct {
 }
 
 // Poll implements [core.Future].
-func (f SubscriptionFuture[T]) Poll(cx *core.Context) (v T, err error) {
-	if overBudget(cx) {
-		return v, core.ErrPending
-	}
-	v, err = f.s.recv(inTask(cx, f.ticket))
-	return v, spend(cx, err)
+func (f SubscriptionFuture[T]) Poll(cx *core.Context) (T, error) {
+	return f.s.recv(inTask(cx, f.ticket))
 }
 
 // Wait blocks until there is a result or ctx ends. It is for goroutines, not

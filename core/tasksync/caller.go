@@ -2,6 +2,7 @@ package tasksync
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -9,7 +10,7 @@ import (
 )
 
 // A ticket is a future's identity, which a value cannot take from its address.
-// Zero is nobody's.
+// They count from 1.
 type ticket uint64
 
 // A gate is the lock of a resource and the source of its tickets.
@@ -20,42 +21,54 @@ type gate struct {
 
 func (g *gate) ticket() ticket { return ticket(g.tickets.Add(1)) }
 
-// unlock unlocks, and then wakes. Outside a task cx is nil.
-func (g *gate) unlock(cx *core.Context, woken *wakeups) {
+// unlock unlocks, and then wakes woken, which may be nil.
+func (g *gate) unlock(woken core.Waker) {
 	g.mu.Unlock()
-	if woken.first != (core.WakerSet{}) {
-		woken.wake(cx)
+	if woken != nil {
+		woken.Wake()
 	}
 }
 
 // cancel cancels t's wait in q, which g guards.
 func (g *gate) cancel(q *queue, t ticket) {
-	var woken wakeups
 	g.mu.Lock()
-	q.cancel(t, &woken)
-	g.unlock(nil, &woken)
+	g.unlock(q.cancel(t))
 }
 
-// A caller is who attempts an operation. The zero value never waits.
+// A caller is who attempts an operation.
 type caller struct {
 	ticket ticket
-	waker  core.Waker
+	waker  core.Waker    // nil if it does not get in line
 	cx     *core.Context // nil outside a task
 }
 
 func inTask(cx *core.Context, t ticket) caller { return caller{t, cx.Waker(), cx} }
 
-// overBudget reports whether the task has done enough for one poll, and has
-// been woken to go on later.
-func overBudget(cx *core.Context) bool { return cx.Exhausted() && !cx.Spend() }
+// trying is the caller of the forms that never wait. No future has its ticket.
+func trying() caller { return caller{ticket: math.MaxUint64} }
 
-// spend charges the task for an attempt that had a result. Waiting is free, so
-// that one poll can put any number of futures in line.
-func spend(cx *core.Context, err error) error {
-	if err != core.ErrPending {
-		cx.Spend()
+// exhausted reports whether c is a task that has done enough for one poll.
+func (c caller) exhausted() bool { return c.cx != nil && c.cx.Exhausted() }
+
+// postpone has an exhausted task polled again.
+func (c caller) postpone() error {
+	c.cx.Spend() // fails, and wakes the task
+	return core.ErrPending
+}
+
+// finish ends an attempt that has a result, outside the lock. Only that costs
+// budget, so one poll can put any number of futures in line.
+func (c caller) finish(woken core.Waker) {
+	if c.cx == nil {
+		if woken != nil {
+			woken.Wake()
+		}
+		return
 	}
-	return err
+	c.cx.Spend()
+	if woken != nil {
+		c.cx.Wake(woken)
+	}
 }
 
 // An operation is a future as a goroutine sees it.
@@ -84,16 +97,6 @@ func block[T any, Op operation[T]](ctx context.Context, op Op, t ticket) (v T, e
 	}
 	op.Cancel()
 	return v, ctx.Err()
-}
-
-// A bell wakes a goroutine.
-type bell chan struct{}
-
-func (b bell) Wake() {
-	select {
-	case b <- struct{}{}:
-	default:
-	}
 }
 
 // instead replaces ErrPending, for the forms that never wait.

@@ -33,7 +33,7 @@ func NewChan[T any](capacity int) *Chan[T] {
 func (ch *Chan[T]) Send(v T) SendFuture[T] { return SendFuture[T]{ch, ch.gate.ticket(), v} }
 
 // TrySend sends v now, or returns [ErrFull] or [ErrClosed].
-func (ch *Chan[T]) TrySend(v T) error { return instead(ch.send(caller{}, v), ErrFull) }
+func (ch *Chan[T]) TrySend(v T) error { return instead(ch.send(trying(), v), ErrFull) }
 
 // Recv returns a future for the next value. It gives [ErrClosed] once the
 // channel is closed and empty. Cancelling it loses no value.
@@ -42,21 +42,20 @@ func (ch *Chan[T]) Recv() RecvFuture[T] { return RecvFuture[T]{ch, ch.gate.ticke
 // TryRecv receives a value now, or returns [ErrEmpty] or [ErrClosed]. A value
 // that a waiting receiver was woken for is not to be had.
 func (ch *Chan[T]) TryRecv() (T, error) {
-	v, err := ch.recv(caller{})
+	v, err := ch.recv(trying())
 	return v, instead(err, ErrEmpty)
 }
 
 // Close makes sends fail, those that wait too. Receivers still get what was
 // sent. Either end may call it, any number of times.
 func (ch *Chan[T]) Close() {
-	var woken wakeups
 	ch.gate.mu.Lock()
 	ch.closed = true
-	ch.senders.dismiss(&woken)
+	woken := ch.senders.dismiss()
 	if ch.drained() {
-		ch.receivers.dismiss(&woken)
+		woken = both(woken, ch.receivers.dismiss())
 	}
-	ch.gate.unlock(nil, &woken)
+	ch.gate.unlock(woken)
 }
 
 // Len returns how many values the channel holds.
@@ -77,39 +76,50 @@ func (ch *Chan[T]) send(c caller, v T) (err error) {
 	if ch.capacity == 0 {
 		panic("tasksync: send on a Chan that NewChan did not make")
 	}
-	var woken wakeups
+	if c.exhausted() {
+		return c.postpone()
+	}
+	var woken core.Waker
 	ch.gate.mu.Lock()
 	switch {
 	case ch.closed:
-		ch.senders.leave(c.ticket, &woken)
+		ch.senders.remove(c.ticket)
 		err = ErrClosed
-	case ch.senders.acquire(c, 1):
+	case ch.senders.take(c.ticket, 1) || ch.senders.acquire(c, 1):
 		ch.values.push(v, ch.capacity)
-		ch.receivers.release(1, &woken)
+		woken = ch.receivers.release(1)
 	default:
-		err = core.ErrPending
+		ch.gate.mu.Unlock()
+		return core.ErrPending
 	}
-	ch.gate.unlock(c.cx, &woken)
+	ch.gate.mu.Unlock()
+	c.finish(woken)
 	return err
 }
 
 func (ch *Chan[T]) recv(c caller) (v T, err error) {
-	var woken wakeups
+	if c.exhausted() {
+		return v, c.postpone()
+	}
+	var woken core.Waker
 	ch.gate.mu.Lock()
 	switch {
 	case ch.drained():
-		ch.receivers.leave(c.ticket, &woken)
+		ch.receivers.remove(c.ticket)
 		err = ErrClosed
-	case ch.receivers.acquire(c, 1):
+	case ch.receivers.take(c.ticket, 1) || ch.receivers.acquire(c, 1):
 		v = ch.values.pop()
-		ch.senders.release(1, &woken)
 		if ch.drained() {
-			ch.receivers.dismiss(&woken)
+			woken = ch.receivers.dismiss()
+		} else {
+			woken = ch.senders.release(1)
 		}
 	default:
-		err = core.ErrPending
+		ch.gate.mu.Unlock()
+		return v, core.ErrPending
 	}
-	ch.gate.unlock(c.cx, &woken)
+	ch.gate.mu.Unlock()
+	c.finish(woken)
 	return v, err
 }
 
@@ -122,10 +132,7 @@ type SendFuture[T any] struct {
 
 // Poll implements [core.Future].
 func (f SendFuture[T]) Poll(cx *core.Context) (core.Void, error) {
-	if overBudget(cx) {
-		return core.Void{}, core.ErrPending
-	}
-	return core.Void{}, spend(cx, f.ch.send(inTask(cx, f.ticket), f.value))
+	return core.Void{}, f.ch.send(inTask(cx, f.ticket), f.value)
 }
 
 // Wait blocks until the value is sent, the channel is closed or ctx ends. It is
@@ -153,13 +160,7 @@ type RecvFuture[T any] struct {
 }
 
 // Poll implements [core.Future].
-func (f RecvFuture[T]) Poll(cx *core.Context) (v T, err error) {
-	if overBudget(cx) {
-		return v, core.ErrPending
-	}
-	v, err = f.ch.recv(inTask(cx, f.ticket))
-	return v, spend(cx, err)
-}
+func (f RecvFuture[T]) Poll(cx *core.Context) (T, error) { return f.ch.recv(inTask(cx, f.ticket)) }
 
 // Wait blocks until there is a result or ctx ends. It is for goroutines, not
 // for tasks.

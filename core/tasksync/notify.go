@@ -23,42 +23,42 @@ type Notify struct {
 func (n *Notify) Notified() NotifiedFuture { return NotifiedFuture{n, n.gate.ticket()} }
 
 // TryNotified takes the NotifyOne that is kept, and reports whether there was one.
-func (n *Notify) TryNotified() bool { return n.notified(caller{}) == nil }
+func (n *Notify) TryNotified() bool { return n.notified(trying()) == nil }
 
 // NotifyOne wakes the first waiter. If there is none, the notification is kept
 // for the next; several that are kept count as one.
 func (n *Notify) NotifyOne() {
-	var woken wakeups
 	n.gate.mu.Lock()
-	n.queue.release(1, &woken)
-	n.unlock(&woken)
+	n.unlock(n.queue.release(1))
 }
 
 // NotifyAll finishes every future that Notified has returned so far. Nothing is
 // kept for later ones.
 func (n *Notify) NotifyAll() {
-	var woken wakeups
 	n.gate.mu.Lock()
 	n.all = ticket(n.gate.tickets.Load())
-	n.queue.dismiss(&woken)
-	n.unlock(&woken)
+	n.unlock(n.queue.dismiss())
 }
 
-func (n *Notify) unlock(woken *wakeups) {
+func (n *Notify) unlock(woken core.Waker) {
 	n.queue.permits = min(n.queue.permits, 1)
-	n.gate.unlock(nil, woken)
+	n.gate.unlock(woken)
 }
 
-func (n *Notify) notified(c caller) (err error) {
-	var woken wakeups
-	n.gate.mu.Lock()
-	if c.ticket != 0 && c.ticket <= n.all {
-		n.queue.leave(c.ticket, &woken)
-	} else if !n.queue.acquire(c, 1) {
-		err = core.ErrPending
+func (n *Notify) notified(c caller) error {
+	if c.exhausted() {
+		return c.postpone()
 	}
-	n.unlock(&woken)
-	return err
+	n.gate.mu.Lock()
+	if c.ticket <= n.all {
+		n.queue.remove(c.ticket)
+	} else if !n.queue.acquire(c, 1) {
+		n.gate.mu.Unlock()
+		return core.ErrPending
+	}
+	n.gate.mu.Unlock()
+	c.finish(nil)
+	return nil
 }
 
 // NotifiedFuture is the future of [Notify.Notified].
@@ -69,10 +69,7 @@ type NotifiedFuture struct {
 
 // Poll implements [core.Future].
 func (f NotifiedFuture) Poll(cx *core.Context) (core.Void, error) {
-	if overBudget(cx) {
-		return core.Void{}, core.ErrPending
-	}
-	return core.Void{}, spend(cx, f.n.notified(inTask(cx, f.ticket)))
+	return f.attempt(inTask(cx, f.ticket))
 }
 
 // Wait blocks until the notification comes or ctx ends. It is for goroutines,
@@ -84,13 +81,10 @@ func (f NotifiedFuture) Wait(ctx context.Context) error {
 
 // Cancel implements [core.Canceler].
 func (f NotifiedFuture) Cancel() {
-	if f.n == nil {
-		return
+	if f.n != nil {
+		f.n.gate.mu.Lock()
+		f.n.unlock(f.n.queue.cancel(f.ticket))
 	}
-	var woken wakeups
-	f.n.gate.mu.Lock()
-	f.n.queue.cancel(f.ticket, &woken)
-	f.n.unlock(&woken)
 }
 
 func (f NotifiedFuture) attempt(c caller) (core.Void, error) { return core.Void{}, f.n.notified(c) }

@@ -1,136 +1,156 @@
 package tasksync
 
-import (
-	"sync"
-
-	"github.com/rouse-rt/rouse/core"
-)
+import "github.com/rouse-rt/rouse/core"
 
 // A queue hands out permits, first come first served. What a permit stands for
 // is up to its owner, whose lock guards it: a value, room for one, a lock.
 //
-// A waiter joins the line, leaves the line when it is granted its permits, and
-// stays in the index until it collects them or is cancelled. A grant moves
-// nothing but a count, which is why it can always be passed on.
+// A waiter is in line until it is granted its permits, and in the queue until it
+// collects them or is cancelled. A grant moves nothing but a count, which is why
+// it can always be passed on.
+//
+// A method that returns a waker, which may be nil, leaves it to the owner to
+// wake it once, outside the lock: a wake can be a system call, or a user's code.
 type queue struct {
-	permits int     // not granted to anybody
-	first   *waiter // the line, which is a ring
-	index   index
-	spare   *waiter // saves a lone waiter the trip to the pool
+	permits int    // not granted to anybody
+	front   waiter // most queues never hold more; while in line it is first
+	crowd   *crowd // the others, if any
 }
 
 // A waiter is the state of a future that has had to wait.
 type waiter struct {
-	ticket     ticket
-	need       int
-	wakers     core.WakerSet
-	prev, next *waiter // nil once granted
-	chain      *waiter // the index's
-	several    bool    // more than one task has polled it
+	ticket ticket // zero if there is none
+	need   int
+	waker  core.Waker // nil once granted
 }
 
-var waiters = sync.Pool{New: func() any { return new(waiter) }}
+func (w *waiter) inLine() bool { return w.waker != nil }
 
-func (w *waiter) granted() bool { return w.next == nil }
+// The three methods below are the common cases of acquire and release, in forms
+// that the compiler inlines. Each does nothing if its case does not hold.
 
-// acquire reports whether c now has its permits. If not, c is in line, unless
-// it has no waker.
-func (q *queue) acquire(c caller, need int) bool {
-	w := q.index.find(c.ticket)
-	switch {
-	case w == nil && q.first == nil && q.permits >= need:
+// take is acquire when the permits are free, or granted to t in front.
+func (q *queue) take(t ticket, need int) bool {
+	if q.front.ticket == t && !q.front.inLine() {
+		q.front.ticket = 0
+		return true
+	}
+	if q.empty() && q.permits >= need {
 		q.permits -= need
 		return true
-	case w != nil && w.granted():
-		q.forget(w)
+	}
+	return false
+}
+
+func (q *queue) empty() bool { return q.front.ticket == 0 && q.crowd == nil }
+
+// acquire reports whether c now has its permits. If not, c is in line, unless
+// it never waits.
+func (q *queue) acquire(c caller, need int) bool {
+	w := q.find(c.ticket)
+	switch {
+	case w != nil && w.inLine():
+		w.waker = remember(w.waker, c.waker)
+	case w != nil:
+		q.remove(c.ticket)
+		return true
+	case q.permits >= need && q.first() == nil:
+		q.permits -= need
 		return true
 	case c.waker == nil:
-	case w == nil:
-		q.join(c, need)
+	case q.front.ticket == 0 && q.first() == nil:
+		q.front.ticket, q.front.need, q.front.waker = c.ticket, need, c.waker
 	default:
-		before := w.wakers
-		w.wakers.Add(c.waker)
-		w.several = w.several || w.wakers != before
+		q.crowd = q.crowd.add(waiter{c.ticket, need, c.waker})
 	}
 	return false
 }
 
 // release adds n permits, and grants what can be granted.
-func (q *queue) release(n int, woken *wakeups) {
-	q.permits += n
-	for w := q.first; w != nil && w.need <= q.permits; w = q.first {
-		q.permits -= w.need
-		q.unlink(w)
-		woken.add(w.wakers.Take())
+func (q *queue) release(n int) core.Waker {
+	if q.permits += n; q.empty() {
+		return nil
 	}
+	return q.grant()
+}
+
+func (q *queue) grant() (woken core.Waker) {
+	if w := &q.front; w.inLine() {
+		if w.need > q.permits {
+			return nil
+		}
+		q.permits -= w.need
+		woken, w.waker = w.waker, nil
+	}
+	for w := q.first(); w != nil && w.need <= q.permits; w = q.first() {
+		q.permits -= w.need
+		woken = both(woken, q.pop(w))
+	}
+	return woken
 }
 
 // dismiss grants everybody in line nothing, for news that concerns them all.
 // The owner looks for that news before it calls acquire.
-func (q *queue) dismiss(woken *wakeups) {
-	for w := q.first; w != nil; w = q.first {
+func (q *queue) dismiss() (woken core.Waker) {
+	for w := q.first(); w != nil; w = q.first() {
 		w.need = 0
-		q.unlink(w)
-		woken.add(w.wakers.Take())
+		woken = both(woken, q.pop(w))
 	}
-}
-
-// leave forgets t, if it waits, and returns the permits that it was granted.
-func (q *queue) leave(t ticket, woken *wakeups) (granted int) {
-	w := q.index.find(t)
-	if w == nil {
-		return 0
-	}
-	if w.granted() {
-		granted = w.need
-	} else {
-		q.unlink(w)
-		// A future that moved looks like one that two tasks wait for. If it is the
-		// latter, the other task must get back in line.
-		if wakers := w.wakers.Take(); w.several {
-			woken.add(wakers)
-		}
-	}
-	q.forget(w)
-	return granted
+	return woken
 }
 
 // cancel lets the line go on as if t had never come.
-func (q *queue) cancel(t ticket, woken *wakeups) { q.release(q.leave(t, woken), woken) }
-
-func (q *queue) join(c caller, need int) {
-	w := q.spare
-	if q.spare = nil; w == nil {
-		w = waiters.Get().(*waiter)
+func (q *queue) cancel(t ticket) (woken core.Waker) {
+	w := q.find(t)
+	if w == nil {
+		return nil
 	}
-	w.ticket, w.need, w.several = c.ticket, need, false
-	w.wakers.Add(c.waker)
-	q.index.add(w)
-	if first := q.first; first == nil {
-		q.first, w.prev, w.next = w, w, w
-	} else {
-		w.prev, w.next = first.prev, first
-		w.prev.next, first.prev = w, w
-	}
-}
-
-func (q *queue) unlink(w *waiter) {
-	if w.next == w {
-		q.first = nil
-	} else {
-		w.prev.next, w.next.prev = w.next, w.prev
-		if q.first == w {
-			q.first = w.next
+	granted := w.need
+	if w.inLine() {
+		granted = 0
+		if tasks, ok := w.waker.(*sharers); ok {
+			woken = tasks // one has left; any other gets back in line
 		}
 	}
-	w.prev, w.next = nil, nil
+	q.remove(t)
+	return both(woken, q.release(granted))
 }
 
-func (q *queue) forget(w *waiter) {
-	q.index.remove(w)
-	if q.spare == nil {
-		q.spare = w
-	} else {
-		waiters.Put(w)
+// remove drops t, if it is there, with whatever it was granted.
+func (q *queue) remove(t ticket) {
+	if q.front.ticket == t {
+		q.front.ticket, q.front.waker = 0, nil
+	} else if q.crowd != nil {
+		q.crowd = q.crowd.remove(t)
 	}
+}
+
+func (q *queue) find(t ticket) *waiter {
+	if q.front.ticket == t {
+		return &q.front
+	}
+	if q.crowd == nil {
+		return nil
+	}
+	return q.crowd.find(t)
+}
+
+// first returns the first in line, or nil.
+func (q *queue) first() *waiter {
+	if q.front.inLine() {
+		return &q.front
+	}
+	if q.crowd == nil || q.crowd.first == nil {
+		return nil
+	}
+	return &q.crowd.first.waiter
+}
+
+// pop takes first out of the line.
+func (q *queue) pop(first *waiter) (waker core.Waker) {
+	if first != &q.front {
+		q.crowd.unlink(q.crowd.first)
+	}
+	waker, first.waker = first.waker, nil
+	return waker
 }

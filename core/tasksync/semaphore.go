@@ -31,7 +31,7 @@ func (s *Semaphore) Acquire(n int) AcquireFuture { return AcquireFuture{s, s.gat
 
 // TryAcquire takes n permits if they are free and nobody waits, and reports
 // whether it did.
-func (s *Semaphore) TryAcquire(n int) bool { return s.acquire(caller{}, n) == nil }
+func (s *Semaphore) TryAcquire(n int) bool { return s.acquire(trying(), n) == nil }
 
 // Release gives back n permits. It panics if that many are not held.
 func (s *Semaphore) Release(n int) {
@@ -41,6 +41,9 @@ func (s *Semaphore) Release(n int) {
 }
 
 func (s *Semaphore) acquire(c caller, n int) (err error) {
+	if c.exhausted() {
+		return c.postpone()
+	}
 	s.gate.mu.Lock()
 	if s.size == 0 {
 		s.size, s.queue.permits = 1, 1
@@ -48,24 +51,26 @@ func (s *Semaphore) acquire(c caller, n int) (err error) {
 	switch {
 	case n < 0 || n > s.size:
 		err = fmt.Errorf("tasksync: cannot acquire %d permits of a semaphore that has %d", n, s.size)
-	case s.queue.acquire(c, n):
+	case s.queue.take(c.ticket, n) || s.queue.acquire(c, n):
 		s.held += n
 	default:
-		err = core.ErrPending
+		s.gate.mu.Unlock()
+		return core.ErrPending
 	}
 	s.gate.mu.Unlock()
+	c.finish(nil)
 	return err
 }
 
 func (s *Semaphore) release(n int) (held bool) {
-	var woken wakeups
 	s.gate.mu.Lock()
-	if held = 0 <= n && n <= s.held; held {
-		s.held -= n
-		s.queue.release(n, &woken)
+	if n < 0 || n > s.held {
+		s.gate.mu.Unlock()
+		return false
 	}
-	s.gate.unlock(nil, &woken)
-	return held
+	s.held -= n
+	s.gate.unlock(s.queue.release(n))
+	return true
 }
 
 // AcquireFuture is the future of [Semaphore.Acquire] and [Mutex.Lock].
@@ -77,10 +82,7 @@ type AcquireFuture struct {
 
 // Poll implements [core.Future].
 func (f AcquireFuture) Poll(cx *core.Context) (core.Void, error) {
-	if overBudget(cx) {
-		return core.Void{}, core.ErrPending
-	}
-	return core.Void{}, spend(cx, f.s.acquire(inTask(cx, f.ticket), f.n))
+	return f.attempt(inTask(cx, f.ticket))
 }
 
 // Wait blocks until there is a result or ctx ends. It is for goroutines, not
