@@ -41,6 +41,7 @@ type call[T any] struct {
 
 	// Set by the first poll, before run can start.
 	pool   *Pool
+	log    *slog.Logger
 	ctx    context.Context
 	cancel context.CancelFunc
 
@@ -70,6 +71,7 @@ func (c *call[T]) submit(cx *core.Context) {
 	if c.pool == nil {
 		c.pool = poolOf(cx.Executor())
 	}
+	c.log = cx.Executor().Logger()
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	if c.place = c.pool.submit(c); c.place != nil && !c.pool.quiet.Load() {
 		c.patience = core.Sleep(longWait)
@@ -78,7 +80,7 @@ func (c *call[T]) submit(cx *core.Context) {
 
 func (c *call[T]) warn() {
 	if !c.pool.quiet.Swap(true) {
-		slog.Warn("rouse: a call of future.Blocking is waiting for others to end; give long calls a future.Pool of their own",
+		c.log.Warn("rouse: a call of future.Blocking is waiting for others to end; give long calls a future.Pool of their own",
 			"call", c.TaskName(), "for", longWait, "limit", executorLimit)
 	}
 }
@@ -93,7 +95,7 @@ func (c *call[T]) run() {
 	defer func() {
 		if !returned {
 			p := &core.PanicError{Value: recover(), Stack: debug.Stack()}
-			slog.Error("rouse: blocking call failed", "call", c.TaskName(), "error", p.Error(), "stack", string(p.Stack))
+			c.log.Error("rouse: blocking call failed", "call", c.TaskName(), "error", p.Error(), "stack", string(p.Stack))
 			err = p
 		}
 		c.cancel()

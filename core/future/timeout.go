@@ -74,12 +74,13 @@ func Deadline[T any, F core.Future[T]](when time.Time, f F) core.Future[T] {
 	if when.IsZero() {
 		return f
 	}
-	return &deadline[T, F]{timeout[T, F]{work: child[T, F]{f: f}}, when}
+	return &deadline[T, F]{timeout: timeout[T, F]{work: child[T, F]{f: f}}, when: when}
 }
 
 type deadline[T any, F core.Future[T]] struct {
 	timeout[T, F]
-	when time.Time
+	when  time.Time
+	alarm core.Timer
 }
 
 func (d *deadline[T, F]) Poll(cx *core.Context) (zero T, err error) {
@@ -88,7 +89,8 @@ func (d *deadline[T, F]) Poll(cx *core.Context) (zero T, err error) {
 			d.work.cancel()
 			return zero, ErrTimeout
 		}
-		d.timer = core.SleepUntil(d.when)
+		d.timer = &d.alarm
+		d.timer.ResetAt(d.when)
 	}
 	return d.timeout.Poll(cx)
 }
