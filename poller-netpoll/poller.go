@@ -35,9 +35,10 @@ type poller struct {
 	served chan struct{} // closed when Serve has returned
 	err    error         // why it returned; read after served
 
-	mu     sync.Mutex // for Poll and the fields below; never held while blocked
-	events [256]core.Event
-	errand func() // what the next Accept does instead of draining the set
+	mu     sync.Mutex // for Poll and errand; never held while blocked
+	errand func()     // what the next Accept does instead of polling the set
+
+	batch [64]core.Event // only the loop touches it; small enough to be served within a Handoff
 }
 
 func open() (*poller, error) {
@@ -93,27 +94,40 @@ func (p *poller) onLoop(f func() error) error {
 	}
 }
 
-// drain moves a batch of events to the bridge. netpoll is level-triggered, so it
-// comes back for the rest.
-func (p *poller) drain() {
+// accept runs on netpoll's loop, which is level-triggered and so comes back for
+// what does not fit one batch.
+func (p *poller) accept() {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	if errand := p.errand; errand != nil { // only in New and Close, so the caller is Accept
-		p.errand = nil
+	errand := p.errand
+	p.errand = nil
+	p.mu.Unlock()
+	if errand != nil {
 		errand()
 		return
 	}
-	n, err := p.Poll(p.events[:])
-	p.bridge.Post(p.events[:n]...)
+	n, err := p.poll(p.batch[:])
 	if err != nil {
 		p.bridge.Fail(err)
 	}
+	if p.bridge.Post(p.batch[:n]...) {
+		p.bridge.Handoff()
+	}
+}
+
+func (p *poller) poll(events []core.Event) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.Poll(events)
 }
 
 func (p *poller) Wait(events []core.Event, timeout time.Duration) (int, error) {
 	if timeout == 0 {
 		// There is no waiting to do, and a busy executor may hold the only processor.
-		p.drain()
+		n, err := p.poll(events)
+		if err != nil {
+			return 0, err
+		}
+		p.bridge.Post(events[:n]...) // behind those that the loop has taken
 	}
 	return p.bridge.Wait(events, timeout)
 }
@@ -125,6 +139,7 @@ func (p *poller) Close() error { return p.close() }
 // shutdown stops from inside Accept. From anywhere else it would race with a
 // call of Accept that netpoll has already decided on.
 func (p *poller) shutdown() error {
+	p.bridge.Close()
 	err := p.onLoop(func() error { return p.loop.Shutdown(context.Background()) })
 	if err == nil {
 		<-p.served
@@ -140,7 +155,7 @@ type listener struct{ p *poller }
 func (l listener) Fd() int { return l.p.Fd() }
 
 func (l listener) Accept() (net.Conn, error) {
-	l.p.drain()
+	l.p.accept()
 	return nil, nil // netpoll's way to say EAGAIN
 }
 

@@ -1,14 +1,15 @@
 package pollerkit
 
 import (
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
 )
 
-// A Bridge carries events from a loop that owns its goroutine to Wait. Embed
-// one in a poller to get Wait and Notify, and call Post from the loop.
+// A Bridge carries events from a loop that owns its goroutine to Wait. A poller
+// forwards Wait and Notify to it, and calls Post from the loop.
 //
 // Post never blocks and drops nothing. Events with one token merge, so however
 // long the executor is busy, the bridge holds one event for each descriptor.
@@ -24,18 +25,21 @@ type Bridge struct {
 	err      error
 	timer    *time.Timer
 	alarm    time.Time // when timer fires; zero if it is not running
+	handoff  handoff
 }
 
-// NewBridge returns an empty Bridge. It needs no closing.
+// NewBridge returns an empty Bridge.
 func NewBridge() *Bridge {
-	return &Bridge{wake: make(chan struct{}, 1), ready: map[core.Token]core.Interest{}}
+	return &Bridge{
+		wake:    make(chan struct{}, 1),
+		ready:   map[core.Token]core.Interest{},
+		handoff: handoff{resume: make(chan struct{}, 1)},
+	}
 }
 
-// Post queues events for Wait.
-func (b *Bridge) Post(events ...core.Event) {
-	if len(events) == 0 {
-		return
-	}
+// Post queues events for Wait. It reports whether it has woken an executor that
+// needs the caller's processor; see [Bridge.Handoff].
+func (b *Bridge) Post(events ...core.Event) (handoff bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, e := range events {
@@ -45,7 +49,11 @@ func (b *Bridge) Post(events ...core.Event) {
 			b.order = append(b.order, e.Token)
 		}
 	}
-	b.rouse()
+	if len(events) == 0 || !b.rouse() {
+		return false
+	}
+	b.handoff.due = runtime.GOMAXPROCS(0) == 1
+	return b.handoff.due
 }
 
 // Fail says that the loop has died. Wait returns err once the queue is empty.
@@ -54,6 +62,17 @@ func (b *Bridge) Fail(err error) {
 	defer b.mu.Unlock()
 	b.err = err
 	b.rouse()
+}
+
+// Close ends a Handoff, and stops the timer that would keep the bridge alive.
+// Post and Notify stay safe.
+func (b *Bridge) Close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.handoff.end()
+	if b.timer != nil {
+		b.timer.Stop()
+	}
 }
 
 // Notify implements [core.Poller].
@@ -69,6 +88,9 @@ func (b *Bridge) Notify() error {
 func (b *Bridge) Wait(events []core.Event, timeout time.Duration) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if len(b.ready) == 0 {
+		b.handoff.end()
+	}
 	var end time.Time
 	for len(b.ready) == 0 && !b.notified && b.err == nil && timeout != 0 {
 		if timeout > 0 {
@@ -85,6 +107,7 @@ func (b *Bridge) Wait(events []core.Event, timeout time.Duration) (int, error) {
 		b.mu.Unlock()
 		<-b.wake
 		b.mu.Lock()
+		b.handoff.due = false
 	}
 	if timeout != 0 {
 		b.notified = false
@@ -95,11 +118,13 @@ func (b *Bridge) Wait(events []core.Event, timeout time.Duration) (int, error) {
 	return b.take(events), nil
 }
 
-func (b *Bridge) rouse() {
-	if b.asleep {
-		b.asleep = false
-		b.wake <- struct{}{}
+func (b *Bridge) rouse() bool {
+	if !b.asleep {
+		return false
 	}
+	b.asleep = false
+	b.wake <- struct{}{}
+	return true
 }
 
 // setAlarm has Wait roused by end. A timer that is due sooner is left to run:

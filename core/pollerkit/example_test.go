@@ -25,6 +25,7 @@ func ExampleThreaded() {
 
 func ExampleBridge() {
 	bridge := pollerkit.NewBridge()
+	defer bridge.Close()
 
 	// An event loop reports one descriptor twice while the executor is busy.
 	bridge.Post(core.Event{Token: 7, Ready: core.Readable})

@@ -45,6 +45,7 @@ func (t *threaded) Notify() error { return t.bridge.Notify() }
 
 func (t *threaded) Close() error {
 	t.closing.Store(true)
+	t.bridge.Close()
 	if err := t.Poller.Notify(); err != nil {
 		// Closing p under a Wait that cannot be ended would break rule 10.
 		return errors.Join(errors.New("pollerkit: cannot stop the poller's goroutine"), err)
