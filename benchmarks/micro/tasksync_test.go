@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/future"
 	"github.com/rouse-rt/rouse/core/tasksync"
 )
 
@@ -108,16 +109,17 @@ func rally(b *testing.B) (ping, pong *intChan) {
 	return ping, pong
 }
 
-func goRally(b *testing.B, capacity int) {
-	relay := func(in <-chan int, out chan<- int) {
-		defer close(out)
-		for n := range in {
-			if n == 0 {
-				return
-			}
-			out <- n - 1
+func goRelay(in <-chan int, out chan<- int) {
+	defer close(out)
+	for n := range in {
+		if n == 0 {
+			return
 		}
+		out <- n - 1
 	}
+}
+
+func goRally(b *testing.B, capacity int, relay func(in <-chan int, out chan<- int)) {
 	ping, pong := make(chan int, capacity), make(chan int, capacity)
 	var both sync.WaitGroup
 	both.Go(func() { relay(ping, pong) })
@@ -139,8 +141,8 @@ func BenchmarkChanHop(b *testing.B) {
 	}
 	hop("hand", spawnHandRelay)
 	hop("coro", spawnCoroRelay)
-	styled(b, "goroutine", func(b *testing.B) { goRally(b, 1) })
-	styled(b, "goroutine-unbuffered", func(b *testing.B) { goRally(b, 0) })
+	styled(b, "goroutine", func(b *testing.B) { goRally(b, 1, goRelay) })
+	styled(b, "goroutine-unbuffered", func(b *testing.B) { goRally(b, 0, goRelay) })
 }
 
 // The same hop, with one end off the executor.
@@ -162,7 +164,7 @@ func BenchmarkChanHopAcross(b *testing.B) {
 			must(b, ping.Send(n-1).Wait(ctx))
 		}
 	})
-	styled(b, "goroutine", func(b *testing.B) { goRally(b, 1) })
+	styled(b, "goroutine", func(b *testing.B) { goRally(b, 1, goRelay) })
 }
 
 // An operation is one value of a stream that fills and drains a buffer.
@@ -217,39 +219,44 @@ func BenchmarkChanMake(b *testing.B) {
 	})
 }
 
-// An operation is a receive that waits and is cancelled, as a losing arm of a
-// select is. For a goroutine it is a hop in a select with one idle channel, to
-// set against the plain hop.
-func BenchmarkChanLosingArm(b *testing.B) {
-	styled(b, "hand", func(b *testing.B) {
-		idle := tasksync.NewChan[int](1)
-		inTask(b, func(co *core.Co) {
-			for range b.N {
-				f := idle.Recv()
-				if _, err := f.Poll(co.Context()); err != core.ErrPending {
-					b.Error(err)
+// The same hop, with the receive in a select whose other arm waits and loses.
+func BenchmarkChanHopInSelect(b *testing.B) {
+	styled(b, "coro", func(b *testing.B) {
+		ping, pong := rally(b)
+		relay := func(in, out *intChan) core.Future[core.Void] {
+			return core.AsyncVoid(func(co *core.Co) error {
+				defer out.Close()
+				var sel future.Selector
+				for idle := tasksync.NewChan[int](1); ; {
+					won, err := core.Await(co, future.Select2(&sel, in.Recv(), idle.Recv()))
+					if err != nil || won.First == 0 {
+						return err
+					}
+					if err := core.Do(co, out.Send(won.First-1)); err != nil {
+						return err
+					}
 				}
-				f.Cancel()
-			}
+			})
+		}
+		inTask(b, func(co *core.Co) {
+			core.Spawn(co.Context(), relay(ping, pong))
+			core.Spawn(co.Context(), relay(pong, ping))
 		})
 	})
-	styled(b, "goroutine-with-hop", func(b *testing.B) {
-		ball, idle := make(chan struct{}), make(chan struct{})
-		go func() {
-			defer close(idle)
-			for range b.N / 2 { // each side waits at every other value
-				ball <- struct{}{}
-				<-ball
+	styled(b, "goroutine", func(b *testing.B) {
+		goRally(b, 1, func(in <-chan int, out chan<- int) {
+			defer close(out)
+			for idle := make(chan int, 1); ; {
+				select {
+				case n := <-in:
+					if n == 0 {
+						return
+					}
+					out <- n - 1
+				case <-idle:
+				}
 			}
-		}()
-		for {
-			select {
-			case <-ball:
-				ball <- struct{}{}
-			case <-idle:
-				return
-			}
-		}
+		})
 	})
 }
 
@@ -296,6 +303,7 @@ func BenchmarkBroadcast(b *testing.B) {
 							must(b, core.Do(co, core.Yield(co.Context())))
 						}
 					}
+					must(b, core.Do(co, core.Yield(co.Context()))) // until they wait
 					for publish(); b.Loop(); {
 						publish()
 					}

@@ -87,7 +87,9 @@ func (ch *Chan[T]) send(c caller, v T) (err error) {
 		err = ErrClosed
 	case ch.senders.take(c.ticket, 1) || ch.senders.acquire(c, 1):
 		ch.values.push(v, ch.capacity)
-		woken = ch.receivers.release(1)
+		if woken = ch.receivers.hand(); woken == nil {
+			woken = ch.receivers.release(1)
+		}
 	default:
 		ch.gate.mu.Unlock()
 		return core.ErrPending
@@ -107,9 +109,9 @@ func (ch *Chan[T]) recv(c caller) (v T, err error) {
 	case ch.drained():
 		ch.receivers.remove(c.ticket)
 		err = ErrClosed
-	case ch.receivers.take(c.ticket, 1) || ch.receivers.acquire(c, 1):
+	case ch.receivers.take(c.ticket, 1) || !ch.receivers.park(c, 1) && ch.receivers.acquire(c, 1):
 		v = ch.values.pop()
-		if ch.drained() {
+		if ch.drained() { // no sender is in line after Close
 			woken = ch.receivers.dismiss()
 		} else {
 			woken = ch.senders.release(1)

@@ -16,5 +16,6 @@
 // The futures are small values, and allocate nothing. Each stands for one place
 // in line, so a hand-written future keeps the value between polls and passes
 // Cancel on to it. Cancel is harmless on one that was never polled, has
-// finished, or is the zero value, and a cancelled one may be awaited again.
+// finished, or is the zero value. Awaiting one that was cancelled or has
+// finished starts the operation again.
 package tasksync

@@ -26,10 +26,12 @@ type waiter struct {
 
 func (w *waiter) inLine() bool { return w.waker != nil }
 
-// The three methods below are the common cases of acquire and release, in forms
-// that the compiler inlines. Each does nothing if its case does not hold.
+func (q *queue) empty() bool { return q.front.ticket == 0 && q.crowd == nil }
 
-// take is acquire when the permits are free, or granted to t in front.
+// take, park and hand are the commonest cases of acquire and release, small
+// enough to inline. Each does nothing where its case does not hold.
+
+// take acquires permits that are free, or were granted to t in front.
 func (q *queue) take(t ticket, need int) bool {
 	if q.front.ticket == t && !q.front.inLine() {
 		q.front.ticket = 0
@@ -42,7 +44,20 @@ func (q *queue) take(t ticket, need int) bool {
 	return false
 }
 
-func (q *queue) empty() bool { return q.front.ticket == 0 && q.crowd == nil }
+// park puts c, for which take has failed, in an empty queue.
+func (q *queue) park(c caller, need int) bool {
+	if !q.empty() || c.waker == nil {
+		return false
+	}
+	q.front.ticket, q.front.need, q.front.waker = c.ticket, need, c.waker
+	return true
+}
+
+// hand releases one permit to a front that is in line, where all need just one.
+func (q *queue) hand() (woken core.Waker) {
+	woken, q.front.waker = q.front.waker, nil
+	return woken
+}
 
 // acquire reports whether c now has its permits. If not, c is in line, unless
 // it never waits.
@@ -75,13 +90,6 @@ func (q *queue) release(n int) core.Waker {
 }
 
 func (q *queue) grant() (woken core.Waker) {
-	if w := &q.front; w.inLine() {
-		if w.need > q.permits {
-			return nil
-		}
-		q.permits -= w.need
-		woken, w.waker = w.waker, nil
-	}
 	for w := q.first(); w != nil && w.need <= q.permits; w = q.first() {
 		q.permits -= w.need
 		woken = both(woken, q.pop(w))

@@ -1,0 +1,127 @@
+//go:build !race
+
+package tasksync_test
+
+import (
+	"runtime"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/tasksync"
+)
+
+// cycle lines up waiters, lets the first finish and cancels the rest, as the
+// arms of a select are.
+func cycle[T any, F interface {
+	core.Future[T]
+	core.Canceler
+}](t *testing.T, co *core.Co, next func() F, give func()) {
+	for _, waiters := range []int{1, 2, 20} {
+		line := make([]F, waiters)
+		assert.Zero(t, testing.AllocsPerRun(100, func() {
+			for i := range line {
+				line[i] = next()
+				_, _ = line[i].Poll(co.Context())
+			}
+			give()
+			if err := core.Do(co, line[0]); err != nil {
+				t.Error(err)
+			}
+			for _, f := range line[1:] {
+				f.Cancel()
+			}
+		}), "%T with %d waiters", line[0], waiters)
+	}
+}
+
+func TestAllocNothingToWaitFinishOrCancel(t *testing.T) {
+	inTask(t, func(co *core.Co) {
+		ch := tasksync.NewChan[string](1)
+		cycle(t, co, ch.Recv, func() { _ = ch.TrySend("value") })
+		require.NoError(t, ch.TrySend("value"))
+		cycle(t, co, func() tasksync.SendFuture[string] { return ch.Send("value") }, func() { _, _ = ch.TryRecv() })
+		b := tasksync.NewBroadcast[string](1)
+		cycle(t, co, b.Subscribe().Recv, func() { _ = b.Publish("value") })
+		var mu tasksync.Mutex
+		require.True(t, mu.TryLock())
+		cycle(t, co, mu.Lock, mu.Unlock)
+		var n tasksync.Notify
+		cycle(t, co, n.Notified, n.NotifyOne)
+		cycle(t, co, n.Notified, n.NotifyAll)
+	})
+}
+
+func TestAllocNothingForRepeatedBursts(t *testing.T) {
+	ch, ctx := tasksync.NewChan[int](500), t.Context()
+	assert.Zero(t, testing.AllocsPerRun(100, func() {
+		for ch.Len() < ch.Cap() {
+			_ = ch.Send(1).Wait(ctx)
+		}
+		for ch.Len() > 0 {
+			_, _ = ch.Recv().Wait(ctx)
+		}
+	}))
+}
+
+func TestAllocIdleChannelIsSmallAfterABurst(t *testing.T) {
+	inTask(t, func(co *core.Co) {
+		channels := make([]*tasksync.Chan[[]byte], 5000)
+		before := liveBytes()
+		for i := range channels {
+			ch := tasksync.NewChan[[]byte](256)
+			for ch.TrySend(nil) == nil {
+			}
+			for ch.Len() > 0 {
+				_, _ = ch.TryRecv()
+			}
+			_, err := ch.Recv().Poll(co.Context())
+			require.Equal(t, core.ErrPending, err)
+			channels[i] = ch
+		}
+		assert.Less(t, (liveBytes()-before)/len(channels), 200)
+		runtime.KeepAlive(channels)
+	})
+}
+
+func TestAllocMemoryReturnsAfterAMillionWaiters(t *testing.T) {
+	inTask(t, func(co *core.Co) {
+		var n tasksync.Notify
+		join := func() tasksync.NotifiedFuture {
+			f := n.Notified()
+			_, _ = f.Poll(co.Context())
+			return f
+		}
+		before := liveBytes()
+		line := make([]tasksync.NotifiedFuture, 1_000_000)
+		for i := range line {
+			line[i] = join()
+		}
+		require.Greater(t, liveBytes()-before, 32*len(line), "they are not all in line")
+		for _, f := range line[:len(line)/2] {
+			f.Cancel()
+		}
+		n.NotifyAll()
+		join() // two stay, so the queue never empties
+		join()
+		for _, f := range line[len(line)/2:] {
+			if err := core.Do(co, f); err != nil {
+				t.Error(err)
+			}
+		}
+		assert.Less(t, liveBytes()-before, 64<<10)
+		runtime.KeepAlive(&n)
+	})
+}
+
+func TestAllocReceivedValueIsLetGo(t *testing.T) {
+	ch := tasksync.NewChan[[]byte](2)
+	before := liveBytes()
+	require.NoError(t, ch.TrySend(make([]byte, 1<<20)))
+	_, err := ch.TryRecv()
+	require.NoError(t, err)
+	assert.Less(t, liveBytes()-before, 64<<10)
+	runtime.KeepAlive(ch)
+}
