@@ -8,6 +8,8 @@ require (
 	github.com/rouse-rt/rouse/poller-netpoll v0.0.0-00010101000000-000000000000
 	github.com/rouse-rt/rouse/poller-syscall v0.0.0-00010101000000-000000000000
 	github.com/stretchr/testify v1.12.1
+	golang.org/x/sync v0.11.0
+	golang.org/x/sys v0.50.0
 )
 
 require (
@@ -18,7 +20,6 @@ require (
 	go.uber.org/multierr v1.11.0 // indirect
 	go.uber.org/zap v1.27.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
-	golang.org/x/sys v0.50.0 // indirect
 	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
 )
 

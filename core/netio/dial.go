@@ -166,7 +166,8 @@ func (c *connect) finish(fd int) error {
 	if ap := addrPortOf(local); ap.IsValid() && ap == addrPortOf(peer) && c.from == nil {
 		return syscall.ECONNREFUSED
 	}
-	c.conn.info.local, c.conn.info.shortReads = streamAddr(local), hasShortReads(fd)
+	in := c.conn.info
+	in.local, in.remote, in.shortReads = streamAddr(local), streamAddr(peer), hasShortReads(fd)
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -30,24 +31,25 @@ type App struct {
 }
 
 // Main parses the flags, those that the example has defined too, and calls run
-// with a context that SIGINT or SIGTERM ends. An error exits with status 1.
+// with a context that SIGINT or SIGTERM ends. Any error but the context's exits
+// with status 1.
 func Main(run func(ctx context.Context, a App) error) {
 	a := App{Poller: pollers.All[0]}
 	flag.StringVar(&a.Addr, "addr", "127.0.0.1:8080", "`address` to listen on; port 0 picks a free one")
 	flag.Var(&a.Poller, "poller", "`name` of the poller: "+pollers.Names())
-	flag.IntVar(&a.Workers, "workers", 0, "`number` of executors; 0 means one for each core")
+	flag.IntVar(&a.Workers, "workers", runtime.GOMAXPROCS(0), "`number` of executors")
 	flag.Parse()
 	log.SetFlags(0)
 	if flag.NArg() > 0 {
 		log.Fatalf("unexpected argument %q; see -help", flag.Arg(0))
 	}
-	if a.Workers < 0 {
-		log.Fatal("-workers cannot be negative")
+	if a.Workers < 1 {
+		log.Fatal("-workers must be at least 1")
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
-	if err := run(ctx, a); err != nil {
+	if err := run(ctx, a); err != nil && err != ctx.Err() {
 		log.Fatal(err)
 	}
 }

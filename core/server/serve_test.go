@@ -1,0 +1,256 @@
+//go:build unix
+
+package server_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/testkit"
+	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/pollerkit"
+	"github.com/rouse-rt/rouse/core/server"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+type handler = func(*netio.Conn) core.Future[core.Void]
+
+// A rig is a running server.
+type rig struct {
+	t      *testing.T
+	ln     *netio.Listener
+	stop   context.CancelFunc
+	result core.Shared[core.Void]
+	mu     sync.Mutex
+	log    bytes.Buffer
+}
+
+func (r *rig) Write(p []byte) (int, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.log.Write(p)
+}
+
+func (r *rig) logged(text string) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return strings.Count(r.log.String(), text)
+}
+
+func start(t *testing.T, setup func(*server.Worker) handler, options ...server.Option) *rig {
+	testkit.NoLeaks(t)
+	ln, err := netio.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	r := &rig{t: t, ln: ln, stop: stop}
+	options = append([]server.Option{server.WithWorkers(2), server.WithLogger(slog.New(slog.NewTextHandler(r, nil)))}, options...)
+	go func() {
+		r.result.Complete(core.Void{}, server.ServeWorkers(ctx, ln, pollerkit.NewPoll, setup, options...))
+	}()
+	t.Cleanup(func() { _ = r.wait() })
+	return r
+}
+
+func (r *rig) wait() error {
+	_, err := r.result.Wait()
+	return err
+}
+
+func (r *rig) dial() net.Conn {
+	c, err := net.Dial("tcp", r.ln.Addr().String())
+	require.NoError(r.t, err)
+	require.NoError(r.t, c.SetDeadline(time.Now().Add(20*time.Second)))
+	r.t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+func (r *rig) readByte(c net.Conn) byte {
+	b := []byte{0}
+	_, err := c.Read(b)
+	require.NoError(r.t, err)
+	return b[0]
+}
+
+func (r *rig) rest(c net.Conn) string {
+	all, err := io.ReadAll(c)
+	require.NoError(r.t, err)
+	return string(all)
+}
+
+// greeting sends the worker's index, then calls rest.
+func greeting(rest func(co *core.Co, w *server.Worker, c *netio.Conn) error) func(*server.Worker) handler {
+	return func(w *server.Worker) handler {
+		return func(c *netio.Conn) core.Future[core.Void] {
+			return core.AsyncVoid(func(co *core.Co) error {
+				if co.Context().Executor() != w.Executor() {
+					return errors.New("on another executor")
+				}
+				if err := core.Do(co, c.WriteAll([]byte{byte(w.Index())})); err != nil {
+					return err
+				}
+				return rest(co, w, c)
+			})
+		}
+	}
+}
+
+var untilInput = greeting(func(co *core.Co, _ *server.Worker, c *netio.Conn) error {
+	return core.Do(co, c.Read(make([]byte, 1)))
+})
+
+func TestConnectionsAreSpreadEvenly(t *testing.T) {
+	r := start(t, untilInput, server.WithWorkers(3))
+	var on [3][]*net.TCPConn
+	connect := func(n int) {
+		for range n {
+			c := r.dial()
+			i := r.readByte(c)
+			on[i] = append(on[i], c.(*net.TCPConn))
+		}
+		assert.Equal(t, [3]int{4, 4, 4}, [3]int{len(on[0]), len(on[1]), len(on[2])})
+	}
+	connect(12)
+	for _, c := range on[1] {
+		require.NoError(t, c.CloseWrite())
+		r.rest(c)
+	}
+	on[1] = nil
+	connect(4)
+	assert.Zero(t, r.logged("handler failed"), "the end of a stream is not news")
+}
+
+func TestConnectionIsClosedHoweverItsHandlerEnds(t *testing.T) {
+	async := func(body func() error) handler {
+		return func(*netio.Conn) core.Future[core.Void] {
+			return core.AsyncVoid(func(*core.Co) error { return body() })
+		}
+	}
+	for logs, handle := range map[string]handler{
+		"":               async(func() error { return nil }),
+		"it went wrong":  async(func() error { return errors.New("it went wrong") }),
+		"in the body":    async(func() error { panic("in the body") }),
+		"in making it":   func(*netio.Conn) core.Future[core.Void] { panic("in making it") },
+		"runtime.Goexit": async(func() error { runtime.Goexit(); return nil }),
+	} {
+		t.Run(logs, func(t *testing.T) {
+			r := start(t, func(*server.Worker) handler { return handle }, server.WithMaxConns(1))
+			for range 3 {
+				assert.Empty(t, r.rest(r.dial()))
+			}
+			r.stop()
+			require.NoError(t, r.wait())
+			assert.Positive(t, r.logged(logs))
+		})
+	}
+}
+
+func TestCapHoldsConnectionsBack(t *testing.T) {
+	r := start(t, untilInput, server.WithMaxConns(2))
+	first, second, third := r.dial(), r.dial(), r.dial()
+	r.readByte(first)
+	r.readByte(second)
+	require.NoError(t, third.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
+	_, err := third.Read(make([]byte, 1))
+	require.ErrorIs(t, err, os.ErrDeadlineExceeded)
+
+	require.NoError(t, first.Close())
+	require.NoError(t, third.SetReadDeadline(time.Now().Add(20*time.Second)))
+	r.readByte(third)
+}
+
+func TestGracefulStop(t *testing.T) {
+	const grace = time.Second
+	cancelled := make(chan time.Time, 1)
+	r := start(t, greeting(func(co *core.Co, w *server.Worker, c *netio.Conn) error {
+		if w.Index() == 1 {
+			defer func() { cancelled <- time.Now() }()
+			return core.Do(co, core.Sleep(time.Hour))
+		}
+		return errors.Join(core.Do(co, w.Stopping()), core.Do(co, core.Sleep(10*time.Millisecond)), core.Do(co, c.WriteAll([]byte("bye"))))
+	}), server.WithGrace(grace))
+	polite, stubborn := r.dial(), r.dial()
+	r.readByte(polite)
+	r.readByte(stubborn)
+
+	stopped := time.Now()
+	r.stop()
+	assert.Equal(t, "bye", r.rest(polite))
+	_, err := net.Dial("tcp", r.ln.Addr().String())
+	assert.ErrorIs(t, err, syscall.ECONNREFUSED)
+	assert.Empty(t, r.rest(stubborn))
+	require.NoError(t, r.wait())
+	assert.GreaterOrEqual(t, (<-cancelled).Sub(stopped), grace)
+}
+
+func TestStopDoesNotWaitOutTheGracePeriod(t *testing.T) {
+	r := start(t, untilInput, server.WithGrace(time.Hour))
+	c := r.dial()
+	r.readByte(c)
+	r.stop()
+	require.NoError(t, c.Close())
+	require.NoError(t, r.wait())
+}
+
+func TestFailuresAreReturned(t *testing.T) {
+	r := start(t, untilInput)
+	require.NoError(t, r.ln.Close())
+	assert.ErrorIs(t, r.wait(), net.ErrClosed)
+
+	assert.ErrorContains(t, start(t, untilInput, server.WithWorkers(-1)).wait(), "negative")
+	assert.ErrorContains(t, start(t, func(*server.Worker) handler { panic("no table") }).wait(), "no table")
+
+	ln, err := netio.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	err = server.Serve(t.Context(), ln, func() (core.Poller, error) { return nil, errors.ErrUnsupported }, handler(nil))
+	assert.ErrorIs(t, err, errors.ErrUnsupported)
+	assert.ErrorIs(t, ln.Close(), net.ErrClosed)
+}
+
+func TestServerOutlastsRunningOutOfDescriptors(t *testing.T) {
+	r := start(t, untilInput)
+	r.readByte(r.dial())
+
+	var clients []int
+	for range 5 {
+		fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+		require.NoError(t, err)
+		clients = append(clients, fd)
+	}
+	var limit syscall.Rlimit
+	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	restore := func() { require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)) }
+	defer restore()
+	// Stdin, stdout and stderr fill the table; poll(2) needs a limit of at least its list's length.
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: 3, Max: limit.Max}))
+	to := &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: r.ln.Addr().(*net.TCPAddr).Port}
+	for _, fd := range clients {
+		require.NoError(t, syscall.Connect(fd, to))
+	}
+	require.Eventually(t, func() bool { return r.logged("too many open files") > 0 }, 20*time.Second, time.Millisecond)
+	time.Sleep(100 * time.Millisecond) // several more tries
+	restore()
+
+	for _, fd := range clients { // no new connection comes to prompt the server
+		f := os.NewFile(uintptr(fd), "client")
+		_, err := f.Read(make([]byte, 1))
+		require.NoError(t, errors.Join(err, f.Close()))
+	}
+	assert.Equal(t, 1, r.logged("cannot accept"))
+}
