@@ -1,25 +1,15 @@
 package future
 
 import (
-	"context"
-	"os"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/expired"
 )
 
 // ErrTimeout is the error of [Timeout] and [Deadline]. It matches both
 // [os.ErrDeadlineExceeded] and [context.DeadlineExceeded], and is a net.Error.
-var ErrTimeout error = timeoutError{}
-
-type timeoutError struct{}
-
-func (timeoutError) Error() string   { return "future: timed out" }
-func (timeoutError) Timeout() bool   { return true }
-func (timeoutError) Temporary() bool { return true }
-func (timeoutError) Is(target error) bool {
-	return target == os.ErrDeadlineExceeded || target == context.DeadlineExceeded
-}
+var ErrTimeout error = expired.Error("future: timed out")
 
 // Timeout returns a future for f's result that waits at most d, counted from
 // its first poll. After that it cancels f and fails with [ErrTimeout]. A result

@@ -3,7 +3,6 @@
 package netio
 
 import (
-	"context"
 	"net"
 	"net/netip"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/expired"
 )
 
 // A Dialer has the options for connecting. The zero value has net's defaults.
@@ -109,7 +109,7 @@ func (c *connect) Poll(cx *core.Context) (*Conn, error) {
 	case core.ErrPending:
 		return nil, err
 	case os.ErrDeadlineExceeded:
-		err = dialTimeout{}
+		err = errDialTimeout
 	}
 	c.Cancel()
 	return nil, opError("dial", c.network, c.dialer.LocalAddr, streamAddr(c.to), named("connect", err))
@@ -177,12 +177,4 @@ func (c *connect) Cancel() {
 	}
 }
 
-// dialTimeout matches what either of net's dial timeouts matches.
-type dialTimeout struct{}
-
-func (dialTimeout) Error() string   { return os.ErrDeadlineExceeded.Error() }
-func (dialTimeout) Timeout() bool   { return true }
-func (dialTimeout) Temporary() bool { return true }
-func (dialTimeout) Is(target error) bool {
-	return target == os.ErrDeadlineExceeded || target == context.DeadlineExceeded
-}
+const errDialTimeout = expired.Error("i/o timeout")

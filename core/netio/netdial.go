@@ -44,7 +44,7 @@ func (d *netDial[T]) run(ctx context.Context) {
 	// Net's timeout matches one error or the other, by which of its timers won.
 	if op, ok := err.(*net.OpError); ok && (errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)) {
 		if _, inLookup := op.Err.(*net.DNSError); !inLookup {
-			op.Err = dialTimeout{}
+			op.Err = errDialTimeout
 		}
 	}
 	if !d.result.Complete(adopted, err) && err == nil {
