@@ -16,6 +16,7 @@ type Co struct {
 	resume   func() (Void, bool)
 	stop     func()
 	suspend  func(Void) bool
+	err      error // what the body returned
 	panicked *PanicError
 	active   bool // the body's own code is running
 	canceled bool
@@ -101,16 +102,19 @@ func (co *Co) step(cx *Context) (waiting bool) {
 	co.cx = cx
 	co.resume()
 	co.rethrow()
-	if co.job != nil {
-		return true
-	}
-	co.cx = nil
-	if ex := cx.ex; len(ex.idleCos) < maxIdleCoroutines {
+	return co.job != nil
+}
+
+// recycle returns the error of co's body, which has returned.
+func (ex *Executor) recycle(co *Co) error {
+	err := co.err
+	co.cx, co.err = nil, nil
+	if len(ex.idleCos) < maxIdleCoroutines {
 		ex.idleCos = append(ex.idleCos, co)
 	} else {
 		co.stop()
 	}
-	return false
+	return err
 }
 
 // unwind ends a suspended body. Its Goexit spreads to the caller of stop, so a

@@ -9,11 +9,10 @@ import (
 // A Coroutine is a future that runs a function on a stack of its own, so that
 // the function can [Await] in straight-line code.
 type Coroutine[T any] struct {
+	value T
 	body  body[T] // never changes
 	co    *Co     // set while the body is under way
 	ended bool
-	err   error
-	value T
 }
 
 // Async returns a future that calls body when it is first polled. Cancelling
@@ -37,7 +36,7 @@ type (
 func (f valueBody[T]) call(co *Co) (T, error) { return f(co) }
 func (f voidBody) call(co *Co) (Void, error)  { return Void{}, f(co) }
 
-func (c *Coroutine[T]) run(co *Co) { c.value, c.err = c.body.call(co) }
+func (c *Coroutine[T]) run(co *Co) { c.value, co.err = c.body.call(co) }
 
 var errEnded = errors.New("rouse: coroutine polled after it ended")
 
@@ -58,7 +57,7 @@ func (c *Coroutine[T]) Poll(cx *Context) (T, error) {
 		c.co = co
 		return zero, ErrPending
 	}
-	return c.value, Final(c.err)
+	return c.value, Final(cx.ex.recycle(co))
 }
 
 // Cancel unwinds the body, if it is under way.

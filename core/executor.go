@@ -18,9 +18,9 @@ type Executor struct {
 	task     *Task // being polled or cancelled
 	round    *Task // what is left of the tasks that were ready together
 	ready    taskQueue
-	live     []*Task
-	main     *Task // BlockOn's own
-	draining error // if set, every task is cancelled with it
+	live     []*Task // those that have waited and not ended
+	main     *Task   // BlockOn's own
+	draining error   // if set, every task is cancelled with it
 	deferred []Deferred
 	idleCos  []*Co
 	fault    fault

@@ -92,7 +92,7 @@ func (ex *Executor) cancel(t *Task, err error) {
 		t.body.cancel()
 	}
 	ex.fault.canceling = nil
-	t.body.fail(err)
+	t.body.fail(&ex.cx, err)
 }
 
 func (ex *Executor) runDeferred() {
@@ -115,9 +115,6 @@ func (ex *Executor) readMail() {
 	for t := ex.inbox.take(); t != nil; {
 		next := t.next
 		t.next = nil
-		if t.slot == 0 {
-			ex.admit(t)
-		}
 		ex.ready.push(t)
 		t = next
 	}
@@ -172,13 +169,25 @@ func (ex *Executor) drain(err error) {
 	}
 }
 
+// admit records a task that waits, so that drain can find it. Until then it is
+// in a queue, and many tasks end without ever waiting.
 func (ex *Executor) admit(t *Task) {
 	ex.live = append(ex.live, t)
 	t.slot = uint32(len(ex.live))
 }
 
-// retire forgets t, which has ended with err.
+// retire counts t, which has ended with err.
 func (ex *Executor) retire(t *Task, err error) {
+	ex.counts.ended++
+	if t.slot != 0 {
+		ex.dismiss(t)
+	}
+	if t == ex.main && err != nil && ex.draining == nil {
+		ex.drain(ErrCanceled)
+	}
+}
+
+func (ex *Executor) dismiss(t *Task) {
 	n := len(ex.live) - 1
 	last := ex.live[n]
 	last.slot = t.slot
@@ -186,10 +195,6 @@ func (ex *Executor) retire(t *Task, err error) {
 	ex.live = ex.live[:n]
 	if cap(ex.live) > keptCapacity && n < cap(ex.live)/8 {
 		ex.live = slices.Clone(ex.live[:2*n+1])[:n]
-	}
-	ex.counts.ended++
-	if t == ex.main && err != nil && ex.draining == nil {
-		ex.drain(ErrCanceled)
 	}
 }
 

@@ -36,11 +36,23 @@ type Reactor struct {
 type registration struct {
 	reactor *Reactor
 	token   Token
-	readers WakerSet // executor only, as are the next three
-	writers WakerSet
-	alarm   *Timer // for deadlines
+	readers WakerSet // executor only, as are the next two
+	rare    *rareWaits
 	ready   Interest
 	state   atomic.Uint32
+}
+
+// rareWaits is what many idle connections never need.
+type rareWaits struct {
+	writers WakerSet
+	alarm   Timer // for deadlines
+}
+
+func (reg *registration) rareWaits() *rareWaits {
+	if reg.rare == nil {
+		reg.rare = new(rareWaits)
+	}
+	return reg.rare
 }
 
 // The bits of registration.state.
@@ -90,9 +102,10 @@ func (r *Reactor) deregister(fd int) error {
 }
 
 func (r *Reactor) forget(reg *registration) {
-	if reg.alarm != nil {
-		reg.alarm.Cancel()
+	if reg.rare != nil {
+		reg.rare.alarm.Cancel()
 	}
+	reg.readers, reg.rare = WakerSet{}, nil
 	index := uint32(reg.token)
 	r.table[index] = nil
 	r.vacant = append(r.vacant, index)
@@ -136,8 +149,8 @@ func (reg *registration) wakeWaiters(i Interest) {
 	if i&Readable != 0 {
 		reg.readers.Wake(cx)
 	}
-	if i&Writable != 0 {
-		reg.writers.Wake(cx)
+	if i&Writable != 0 && reg.rare != nil {
+		reg.rare.writers.Wake(cx)
 	}
 }
 
@@ -190,7 +203,6 @@ func (r *Reactor) close() error {
 	r.mu.Unlock()
 	for _, reg := range r.table {
 		if reg != nil {
-			reg.readers, reg.writers = WakerSet{}, WakerSet{}
 			r.forget(reg)
 		}
 	}

@@ -11,66 +11,78 @@ import (
 // and cancelling a wait loses nothing.
 type Shared[T any] struct {
 	value   T                     // written once, before outcome
-	outcome atomic.Pointer[error] // nil until complete
+	outcome atomic.Pointer[error] // nil, then perhaps &awaited, then the result
 	mu      sync.Mutex
 	waiters WakerSet
 }
 
-// success is the outcome that needs no allocation. It is never written.
-var success error
+// Outcomes that need no allocation. They are never written.
+var (
+	success error
+	awaited = ErrPending // no result yet, and there are waiters
+)
 
 // Complete sets the result and wakes the waiters. Only the first call counts,
 // and it reports true.
 func (s *Shared[T]) Complete(v T, err error) bool {
-	waiters, first := s.settle(v, err)
-	waiters.Wake(nil)
+	s.mu.Lock()
+	first := !isResult(s.outcome.Load())
+	hasWaiters := first && s.set(v, err)
+	s.mu.Unlock()
+	if hasWaiters {
+		s.wake(nil)
+	}
 	return first
 }
 
-func (s *Shared[T]) settle(v T, err error) (waiters WakerSet, first bool) {
+func isResult(outcome *error) bool { return outcome != nil && outcome != &awaited }
+
+// set is called once, and reports whether there are waiters. A task is the only
+// one to complete its result, so with nobody waiting it never takes the lock.
+func (s *Shared[T]) set(v T, err error) bool {
 	outcome := &success
 	if err != nil {
 		outcome = new(final(err))
 	}
+	s.value = v
+	return s.outcome.Swap(outcome) == &awaited
+}
+
+func (s *Shared[T]) wake(cx *Context) {
 	s.mu.Lock()
-	if first = s.outcome.Load() == nil; first {
-		s.value = v
-		s.outcome.Store(outcome)
-		waiters = s.waiters.Take()
-	}
+	waiters := s.waiters.Take()
 	s.mu.Unlock()
-	return waiters, first
+	waiters.Wake(cx)
 }
 
 // Poll returns the result once there is one. It may be called again after that.
 func (s *Shared[T]) Poll(cx *Context) (T, error) {
-	if outcome := s.outcome.Load(); outcome != nil {
-		return s.value, *outcome
+	if !isResult(s.outcome.Load()) && s.wait(cx.waker) {
+		var zero T
+		return zero, ErrPending
 	}
-	return s.resultOrWake(cx.waker)
+	return s.value, *s.outcome.Load()
 }
 
 // Wait blocks until there is a result. It is for goroutines, not for tasks.
 func (s *Shared[T]) Wait() (T, error) {
-	if s.outcome.Load() == nil {
-		woken := make(bell, 1)
-		if _, err := s.resultOrWake(woken); err == ErrPending {
+	if !isResult(s.outcome.Load()) {
+		if woken := make(bell, 1); s.wait(woken) {
 			<-woken
 		}
 	}
 	return s.value, *s.outcome.Load()
 }
 
-func (s *Shared[T]) resultOrWake(w Waker) (v T, err error) {
+// wait adds w to the waiters, unless it reports that the result came first.
+func (s *Shared[T]) wait(w Waker) bool {
 	s.mu.Lock()
-	if outcome := s.outcome.Load(); outcome != nil {
-		v, err = s.value, *outcome
-	} else {
+	waiting := s.outcome.CompareAndSwap(nil, &awaited) || s.outcome.Load() == &awaited
+	if waiting {
 		s.waiters.Add(w)
-		err = ErrPending
 	}
 	s.mu.Unlock()
-	return v, err
+	return waiting
 }
 
 // A bell wakes a goroutine. Its capacity is 1.

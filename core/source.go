@@ -108,7 +108,7 @@ func (s *Source) wait(cx *Context, reg *registration, fd int, i Interest) error 
 	if i == Readable {
 		reg.readers.Add(cx.waker)
 	} else {
-		reg.writers.Add(cx.waker)
+		reg.rareWaits().writers.Add(cx.waker)
 	}
 	if d := s.deadline(i); d != 0 {
 		reg.wakeBy(d)
@@ -119,12 +119,9 @@ func (s *Source) wait(cx *Context, reg *registration, fd int, i Interest) error 
 // wakeBy sets the one alarm for the earliest deadline. An alarm that rings too
 // soon is harmless: the waiters look again, and set it again.
 func (reg *registration) wakeBy(deadline instant) {
-	if reg.alarm == nil {
-		reg.alarm = new(Timer)
-	}
-	if reg.alarm.next == nil || deadline < reg.alarm.when {
-		reg.alarm.set(deadline)
-		reg.alarm.wake(reg.reactor.ex, reg)
+	if alarm := &reg.rareWaits().alarm; alarm.next == nil || deadline < alarm.when {
+		alarm.set(deadline)
+		alarm.wake(reg.reactor.ex, reg)
 	}
 }
 

@@ -19,19 +19,16 @@ func Spawn[T any, F Future[T]](on Spawner, f F) *JoinHandle[T] {
 func (cx *Context) spawn(t *Task) {
 	ex := cx.ex
 	t.ex = ex
-	t.state.Store(queued)
-	ex.admit(t)
 	ex.ready.push(t)
 	ex.counts.spawned++
 }
 
 func (ex *Executor) spawn(t *Task) {
 	t.ex = ex
-	t.state.Store(queued)
 	ex.published.submitted.Add(1)
 	if !ex.submit(t) {
 		ex.published.submitted.Add(-1)
-		defer t.body.fail(ErrClosed)
+		defer t.body.fail(nil, ErrClosed)
 		t.body.cancel()
 	}
 }
@@ -63,6 +60,8 @@ type cell[T any, F Future[T]] struct {
 func (c *cell[T, F]) poll(cx *Context) {
 	if v, err := c.future.Poll(cx); err != ErrPending {
 		c.finish(cx, v, err)
+	} else if c.task.slot == 0 {
+		cx.ex.admit(&c.task)
 	}
 }
 
@@ -70,14 +69,9 @@ func (c *cell[T, F]) cancel() { Cancel(c.future) }
 
 func (c *cell[T, F]) name() string { return TaskName(c.future) }
 
-func (c *cell[T, F]) fail(err error) {
+func (c *cell[T, F]) fail(cx *Context, err error) {
 	var zero T
-	if c.task.slot == 0 { // refused by a closed executor
-		c.task.end()
-		c.result.Complete(zero, err)
-		return
-	}
-	c.finish(&c.task.ex.cx, zero, err)
+	c.finish(cx, zero, err)
 }
 
 func (c *cell[T, F]) finish(cx *Context, v T, err error) {
@@ -86,7 +80,10 @@ func (c *cell[T, F]) finish(cx *Context, v T, err error) {
 		var zero F
 		c.future = zero
 	}
-	cx.ex.retire(&c.task, err)
-	waiters, _ := c.result.settle(v, err)
-	waiters.Wake(cx)
+	if cx != nil {
+		cx.ex.retire(&c.task, err)
+	}
+	if s := &c.result; s.set(v, err) {
+		s.wake(cx)
+	}
 }

@@ -51,8 +51,13 @@ func (ex *Executor) Tasks() *JoinHandle[map[string]int] {
 	return Spawn(ex, PollFunc[map[string]int](func(*Context) (map[string]int, error) {
 		names := map[string]int{}
 		for _, t := range ex.live {
-			if t != ex.task {
-				names[t.body.name()]++
+			names[t.body.name()]++
+		}
+		for _, t := range []*Task{ex.round, ex.ready.head} {
+			for ; t != nil; t = t.next {
+				if t.slot == 0 && !t.Done() {
+					names[t.body.name()]++
+				}
 			}
 		}
 		return names, nil

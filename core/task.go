@@ -6,24 +6,24 @@ import "sync/atomic"
 type Task struct {
 	ex    *Executor
 	body  taskBody
-	next  *Task // owned by whoever set the queued bit, then by the queue
+	next  *Task // owned by whoever claimed the task, then by the queue
 	state atomic.Uint32
-	slot  uint32 // 1 + index in ex.live, or 0 before it is there; executor only
+	slot  uint32 // 1 + index in ex.live, or 0 until it first waits; executor only
 }
 
 // taskBody is the part of a task that knows its future's type.
 type taskBody interface {
 	poll(cx *Context)
 	cancel()
-	fail(err error)
+	fail(cx *Context, err error) // cx is nil if a closed executor refused the task
 	name() string
 }
 
-// The bits of Task.state. A task starts as queued.
+// The bits of Task.state. A new task has none: it is queued.
 const (
-	// queued is set by a wake and cleared by the executor before a poll. So a
+	// unqueued is set by the executor before a poll and cleared by a wake. So a
 	// task is in the ready queue at most once, and a wake during a poll is kept.
-	queued uint32 = 1 << iota
+	unqueued uint32 = 1 << iota
 	// aborted makes the executor cancel the task in place of its next poll.
 	aborted
 	// done is set by the executor, once. Wakes then do nothing.
@@ -34,7 +34,7 @@ const (
 
 // Wake queues the task to be polled, unless it is queued already or done.
 func (t *Task) Wake() {
-	if t.claim(0) {
+	if t.claim() {
 		t.ex.submit(t)
 	}
 }
@@ -44,22 +44,21 @@ func (t *Task) Done() bool { return t.state.Load()&done != 0 }
 
 // wakeLocal is Wake on the task's own executor.
 func (t *Task) wakeLocal() {
-	if t.claim(0) {
+	if t.claim() {
 		t.ex.ready.push(t)
 	}
 }
 
 func (t *Task) abort() {
-	if t.claim(aborted) {
-		t.ex.submit(t)
-	}
+	t.state.Or(aborted)
+	t.Wake()
 }
 
-// claim sets queued and extra, and reports whether the caller must queue t.
-func (t *Task) claim(extra uint32) bool { return t.state.Or(queued|extra)&(queued|done) == 0 }
+// claim reports whether the caller must queue t.
+func (t *Task) claim() bool { return t.state.And(^unqueued)&(unqueued|done) == unqueued }
 
-// dequeue clears queued and returns the other bits.
-func (t *Task) dequeue() uint32 { return t.state.Add(^(queued - 1)) }
+// dequeue returns the state in which t leaves the queue.
+func (t *Task) dequeue() uint32 { return t.state.Add(unqueued) }
 
 // end sets done, and reports whether the future may be let go.
 func (t *Task) end() bool { return t.state.Add(done)&pinned == 0 }
