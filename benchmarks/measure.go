@@ -94,7 +94,8 @@ func (h *harness) measureTime(r row, f field) {
 		return nil
 	})
 	if r.method == latency {
-		round.Duration *= 2 // for enough samples beyond p99.9
+		// A server that has waited its turn starts with cold caches, which would be the whole tail.
+		round.LeadIn, round.Duration = h.duration/2, 3*h.duration
 		if round.Rate = h.rate; h.rate == 0 {
 			round.Rate = math.Ceil(warm.Median(report.Rate) / 2)
 		}

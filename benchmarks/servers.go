@@ -34,7 +34,7 @@ func servers() []server {
 		peer("nbio", load.Echo, load.UDP),
 		peer("redcon", load.KV, load.Publish),
 	}
-	for _, style := range []string{"hand", "coro"} {
+	for _, style := range []string{"hand", "gen", "coro"} {
 		for _, p := range pollers.All {
 			all = append(all, server{
 				name: "rouse-" + style + "-" + p.Name, dir: "servers/rouse",
@@ -44,6 +44,7 @@ func servers() []server {
 		}
 	}
 	return append(all,
+		server{name: "example-echo", dir: "../examples/echo", protocols: []load.Protocol{load.Echo}, example: true, idleOnly: true},
 		server{name: "rouse-unbatched", dir: "servers/rouse", flags: []string{"-style", "unbatched"}, protocols: []load.Protocol{load.UDP}},
 	)
 }

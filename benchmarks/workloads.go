@@ -34,7 +34,8 @@ var workloads = []workload{
 	{"echo", load.Echo, throughput, []int{1, 100, 1000, 10000}, []int{64, 512, 64 << 10}},
 	{"churn", load.Echo, churn, []int{100}, []int{64}},
 	{"udp", load.UDP, throughput, []int{64}, []int{512}},
-	{"latency", load.Echo, latency, []int{1000}, []int{512}},
+	// On 1,000 connections the tail is the same for every server, the floor included.
+	{"latency", load.Echo, latency, []int{100}, []int{512}},
 	{"idle", load.Echo, memory, []int{10000}, []int{64}},
 	{"kv", load.KV, throughput, []int{100}, []int{64}},
 	{"publish", load.Publish, throughput, []int{10000}, []int{64}},

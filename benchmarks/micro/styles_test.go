@@ -1,9 +1,12 @@
+//go:build unix
+
 package micro
 
 import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/tasksync"
 )
 
 // A style spawns each kind of task, written one way.
@@ -14,6 +17,7 @@ type style struct {
 	yielder func(core.Spawner, *tally) *handle
 	sleeper func(core.Spawner, *tally, time.Duration) *handle
 	waiter  func(core.Spawner, *signal) *handle
+	relay   func(on core.Spawner, in, out *tasksync.Chan[int]) *handle
 }
 
 var styles = []style{{
@@ -25,6 +29,7 @@ var styles = []style{{
 		return core.Spawn(on, &handSleeper{tally: t, d: d})
 	},
 	waiter: func(on core.Spawner, s *signal) *handle { return core.Spawn(on, s) },
+	relay:  spawnHandRelay,
 }, {
 	name:    "coro",
 	nothing: func(on core.Spawner) *handle { return core.Spawn(on, core.AsyncVoid(nothing)) },
@@ -39,6 +44,19 @@ var styles = []style{{
 	},
 	waiter: func(on core.Spawner, s *signal) *handle {
 		return core.Spawn(on, core.AsyncVoid(func(co *core.Co) error { return waiter(co, s) }))
+	},
+	relay: func(on core.Spawner, in, out *tasksync.Chan[int]) *handle {
+		return core.Spawn(on, core.AsyncVoid(func(co *core.Co) error { return forward(co, in, out) }))
+	},
+}, {
+	name:    "gen",
+	nothing: func(on core.Spawner) *handle { return core.Spawn(on, nothingFuture()) },
+	link:    func(on core.Spawner, c *chain) *handle { return core.Spawn(on, linkFuture(c)) },
+	yielder: func(on core.Spawner, t *tally) *handle { return core.Spawn(on, yielderFuture(t)) },
+	sleeper: func(on core.Spawner, t *tally, d time.Duration) *handle { return core.Spawn(on, sleeperFuture(t, d)) },
+	waiter:  func(on core.Spawner, s *signal) *handle { return core.Spawn(on, waiterFuture(s)) },
+	relay: func(on core.Spawner, in, out *tasksync.Chan[int]) *handle {
+		return core.Spawn(on, forwardFuture(in, out))
 	},
 }}
 

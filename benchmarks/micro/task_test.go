@@ -8,7 +8,10 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/tasksync"
 )
 
 func BenchmarkSpawnJoin(b *testing.B) {
@@ -65,6 +68,45 @@ func BenchmarkChainedSpawn(b *testing.B) {
 			<-done
 		})
 	})
+}
+
+// A count goes down a line of tasks, with a channel between each two.
+func BenchmarkChanLine(b *testing.B) {
+	compare(b, func(m *meter, s style) {
+		ex := running(m.B)
+		first := tasksync.NewChan[int](1)
+		last := first
+		for range m.tasks {
+			next := tasksync.NewChan[int](1)
+			s.relay(ex, last, next)
+			last = next
+		}
+		hop(m, func() int {
+			must(m.B, first.TrySend(m.tasks))
+			v, err := last.Recv().Wait(m.Context())
+			must(m.B, err)
+			return v
+		})
+	}, func(m *meter) {
+		first := make(chan int, 1)
+		last := first
+		for range m.tasks {
+			out := make(chan int, 1)
+			go goRelay(last, out)
+			last = out
+		}
+		hop(m, func() int {
+			first <- m.tasks
+			return <-last
+		})
+		close(first)
+		<-last
+	})
+}
+
+func hop(m *meter, trip func() int) {
+	require.Zero(m, trip())
+	m.batches(func() { trip() })
 }
 
 func BenchmarkYield(b *testing.B) {

@@ -77,7 +77,7 @@ func Open(job Job, upstream int) (*Generator, error) {
 	for range job.Conns {
 		g.free <- g.newConn()
 	}
-	_, err = g.drive(min(g.window(), maxDials), 0, func(started int, _ time.Duration) bool { return started < job.Conns })
+	_, err = g.drive(min(g.window(), maxDials), Round{}, func(started int, _ time.Duration) bool { return started < job.Conns })
 	if err == nil && job.Protocol == Publish {
 		g.publisher = g.newConn()
 		err = g.dial(g.publisher)
@@ -93,7 +93,7 @@ func (g *Generator) Run(r Round) (Result, error) {
 		// A server that falls behind still gets every request.
 		more = func(started int, _ time.Duration) bool { return float64(started) < r.Rate*r.Duration.Seconds() }
 	}
-	res, err := g.drive(g.window(), r.Rate, more)
+	res, err := g.drive(g.window(), r, more)
 	quantile := func(q float64) time.Duration { return time.Duration(g.latency.ValueAtQuantile(q)) }
 	res.P50, res.P99, res.P999 = quantile(50), quantile(99), quantile(99.9)
 	switch g.job.Protocol {
@@ -120,7 +120,7 @@ func (g *Generator) window() int {
 // drive starts requests while more says so, and returns when all are answered.
 // It spins instead of sleeping: that keeps a fixed rate exact, and spares the
 // server the cost of waking the generator.
-func (g *Generator) drive(window int, rate float64, more func(started int, now time.Duration) bool) (Result, error) {
+func (g *Generator) drive(window int, r Round, more func(started int, now time.Duration) bool) (Result, error) {
 	var (
 		res        Result
 		begin      = time.Now()
@@ -129,8 +129,8 @@ func (g *Generator) drive(window int, rate float64, more func(started int, now t
 	start := func() error {
 		for g.pending < window && more(res.Requests, now) {
 			var due time.Duration
-			if rate > 0 {
-				if due = time.Duration(float64(res.Requests) / rate * 1e9); due > now {
+			if r.Rate > 0 {
+				if due = time.Duration(float64(res.Requests) / r.Rate * 1e9); due > now {
 					break
 				}
 			}
@@ -157,7 +157,7 @@ func (g *Generator) drive(window int, rate float64, more func(started int, now t
 			} else if !answered {
 				continue
 			}
-			if rate > 0 {
+			if r.Rate > 0 && c.due >= r.LeadIn {
 				if err := g.latency.RecordValue(int64(time.Since(begin) - c.due)); err != nil {
 					return res, err
 				}

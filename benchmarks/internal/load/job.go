@@ -34,6 +34,7 @@ type Job struct {
 type Round struct {
 	Duration time.Duration // how long requests are started; all are then awaited
 	Rate     float64       // requests a second; 0 sends each when the last is answered
+	LeadIn   time.Duration // the first part of Duration, left out of the percentiles
 }
 
 // A Result is what a round did.

@@ -1,7 +1,9 @@
-//go:build linux
+//go:build unix
 
 // Rouse is an echo server on one executor, in any style and on any poller.
 package main
+
+//go:generate go run github.com/rouse-rt/rouse/core/cmd/asyncgen
 
 import (
 	"errors"
@@ -31,11 +33,11 @@ var styles = map[string]style{
 		echo: func(c *netio.Conn) task { return core.AsyncVoid(func(co *core.Co) error { return echo(co, c) }) },
 		udp:  func(c *netio.UDPConn) task { return core.AsyncVoid(func(co *core.Co) error { return echoUDP(co, c) }) },
 	},
-	"unbatched": {
-		udp: func(c *netio.UDPConn) task {
-			return core.AsyncVoid(func(co *core.Co) error { return echoUnbatched(co, c) })
-		},
+	"gen": {
+		echo: func(c *netio.Conn) task { return echoFuture(c) },
+		udp:  func(c *netio.UDPConn) task { return echoUDPFuture(c) },
 	},
+	"unbatched": {udp: func(c *netio.UDPConn) task { return echoUnbatchedFuture(c) }},
 }
 
 var poller = pollers.All[0]
