@@ -24,14 +24,22 @@ func Sleep(d time.Duration) *Timer { return &Timer{when: now().add(d)} }
 // SleepUntil returns a timer that expires at t.
 func SleepUntil(t time.Time) *Timer { return &Timer{when: instantOf(t)} }
 
-// Reset makes the timer expire d from now. Tasks that wait for it go on waiting.
-func (t *Timer) Reset(d time.Duration) { t.set(now().add(d)) }
+// Reset makes the timer expire d from now. Tasks that wait for it go on waiting;
+// for them, d may count from as late as the executor's next look at its timers.
+func (t *Timer) Reset(d time.Duration) {
+	if t.next != nil {
+		t.ex.wheel.restart(t, d)
+	} else {
+		t.set(now().add(d))
+	}
+}
 
 // ResetAt makes the timer expire at when. Tasks that wait for it go on waiting.
 func (t *Timer) ResetAt(when time.Time) { t.set(instantOf(when)) }
 
 func (t *Timer) set(when instant) {
 	if t.next != nil {
+		t.ex.wheel.settle()
 		t.ex.wheel.move(t, when)
 	} else {
 		t.when, t.fired = when, false
@@ -69,6 +77,7 @@ func (t *Timer) wake(ex *Executor, w Waker) {
 // awaited again.
 func (t *Timer) Cancel() {
 	if t.next != nil {
+		t.ex.wheel.settle()
 		t.ex.wheel.remove(t)
 	}
 	t.ex = nil

@@ -82,6 +82,28 @@ func TestResetMovesAWaitEitherWay(t *testing.T) {
 	}
 }
 
+func TestLastResetWins(t *testing.T) {
+	bubble(t, func(t *testing.T, co *core.Co, since func() time.Duration) {
+		timer := core.Sleep(time.Millisecond)
+		for _, reset := range []func(){
+			func() { timer.Reset(time.Second) },
+			func() { timer.ResetAt(time.Now().Add(time.Second)) },
+			func() { timer.Cancel(); timer.Reset(time.Second) },
+		} {
+			timer.Reset(time.Millisecond)
+			_, err := timer.Poll(co.Context())
+			assert.Equal(t, core.ErrPending, err)
+			for i := range 100 {
+				timer.Reset(time.Duration(i) * time.Minute)
+			}
+			start := since()
+			reset()
+			assert.NoError(t, core.Do(co, timer))
+			assert.Equal(t, time.Second, since()-start)
+		}
+	})
+}
+
 func TestTimerOutlivesOneOfTwoWaiters(t *testing.T) {
 	bubble(t, func(t *testing.T, co *core.Co, since func() time.Duration) {
 		timer := core.Sleep(time.Second)

@@ -64,7 +64,7 @@ func (d *desc) close() error {
 
 func (d *desc) destroy() error {
 	detachErr := d.source.Detach(int(d.fd))
-	if err := syscall.Close(int(d.fd)); err != nil {
+	if err := sysClose(int(d.fd), d.info.socket); err != nil {
 		return err
 	}
 	return detachErr

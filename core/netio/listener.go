@@ -127,15 +127,19 @@ func (f AcceptFuture) Poll(cx *core.Context) (c *Conn, err error) {
 // Cancel ends the wait.
 func (f AcceptFuture) Cancel() { f.l.source.Interrupt() }
 
-func (l *Listener) accepted(fd int, peerAddr syscall.Sockaddr) *Conn {
+func (l *Listener) accepted(fd int, peer netip.AddrPort) *Conn {
 	if l.setsDefaults {
 		setTCPDefaults(fd, l.keepAlive)
 	}
 	in := l.infoFor(fd)
-	peer := addrPortOf(peerAddr)
 	if !peer.Addr().Is4() {
 		own := *in
-		own.remote = streamAddr(peerAddr)
+		if peer.IsValid() {
+			own.remote = net.TCPAddrFromAddrPort(peer)
+		} else {
+			path, _ := syscall.Getpeername(fd) // one that has gone has no name
+			own.remote = streamAddr(path)
+		}
 		return newConn(fd, &own)
 	}
 	c := newConn(fd, in)
@@ -148,14 +152,14 @@ func (l *Listener) infoFor(fd int) *info {
 	if addr, ok := l.info.local.(*net.TCPAddr); !ok || !addr.IP.IsUnspecified() {
 		return l.info
 	}
-	sa, err := syscall.Getsockname(fd)
+	at, err := sysLocalAddr(fd)
 	if err != nil {
 		return l.info // reset already; the first read will say so
 	}
-	at, shared := addrPortOf(sa), l.shared.Load()
+	shared := l.shared.Load()
 	if shared == nil || shared.at != at {
 		shared = &sharedInfo{*l.info, at}
-		shared.local = streamAddr(sa)
+		shared.local = net.TCPAddrFromAddrPort(at)
 		l.shared.Store(shared)
 	}
 	return &shared.info

@@ -17,6 +17,19 @@ func sysRead(fd int, p []byte, _ bool) (int, error) { return syscall.Read(fd, p)
 // The Go runtime ignores the SIGPIPE that a write may raise.
 func sysWrite(fd int, p []byte, _ bool) (int, error) { return syscall.Write(fd, p) }
 
+func sysClose(fd int, _ bool) error { return syscall.Close(fd) }
+
+// sysReadable reports false only if a read would have to wait.
+func sysReadable(fd int) bool {
+	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+	return n != 0
+}
+
+func sysLocalAddr(fd int) (netip.AddrPort, error) {
+	local, err := syscall.Getsockname(fd)
+	return addrPortOf(local), err
+}
+
 // A window is the scratch space of one vectored write.
 type window struct{ slices [maxSlices][]byte }
 

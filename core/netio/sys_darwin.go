@@ -1,6 +1,9 @@
 package netio
 
-import "syscall"
+import (
+	"net/netip"
+	"syscall"
+)
 
 // macOS cannot make a socket close-on-exec in one step, so forks are held off.
 
@@ -10,12 +13,12 @@ func sysSocket(family int) (int, error) {
 	return prepare(syscall.Socket(family, syscall.SOCK_STREAM, 0))
 }
 
-func sysAccept(listener int) (int, syscall.Sockaddr, error) {
+func sysAccept(listener int) (int, netip.AddrPort, error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	fd, peer, err := syscall.Accept(listener)
 	fd, err = prepare(fd, err)
-	return fd, peer, err
+	return fd, addrPortOf(peer), err
 }
 
 func prepare(fd int, err error) (int, error) {

@@ -1,6 +1,7 @@
 package netio
 
 import (
+	"net/netip"
 	"syscall"
 	"unsafe"
 
@@ -11,7 +12,7 @@ import (
 const inheritsOptions = true
 
 // Calls on a non-blocking socket cannot sleep, so they need not tell Go's
-// scheduler. recvfrom and sendto also skip the file layer that read and write
+// scheduler, which after each idle spell would wake its monitor thread. recvfrom and sendto also skip the file layer that read and write
 // go through. Any other descriptor may be a disk, and takes the usual way.
 
 func sysRead(fd int, p []byte, socket bool) (int, error) {
@@ -38,6 +39,48 @@ func sysWrite(fd int, p []byte, socket bool) (int, error) {
 	}
 	kernelRead(p[:n])
 	return int(n), nil
+}
+
+func sysClose(fd int, socket bool) error {
+	if !socket {
+		return syscall.Close(fd)
+	}
+	if _, _, errno := syscall.RawSyscall(unix.SYS_CLOSE, uintptr(fd), 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// sysReadable reports false only if a read or an accept would have to wait.
+func sysReadable(fd int) bool {
+	ask := unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}
+	var noWait unix.Timespec
+	n, _, _ := syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&ask)), 1, uintptr(unsafe.Pointer(&noWait)), 0, 0, 0)
+	return n != 0
+}
+
+func sysAccept(listener int) (int, netip.AddrPort, error) {
+	// An accept that finds nobody has built a socket and torn it down; asking is far cheaper.
+	if !sysReadable(listener) {
+		return -1, netip.AddrPort{}, syscall.EAGAIN
+	}
+	return addrCall(unix.SYS_ACCEPT4, listener, socketFlags)
+}
+
+func sysLocalAddr(fd int) (netip.AddrPort, error) {
+	_, local, err := addrCall(unix.SYS_GETSOCKNAME, fd, 0)
+	return local, err
+}
+
+// addrCall makes a call that fills in an address.
+func addrCall(trap uintptr, fd int, flags uintptr) (int, netip.AddrPort, error) {
+	var addr rawAddr
+	size := uint32(len(addr))
+	n, _, errno := syscall.RawSyscall6(trap, uintptr(fd), uintptr(unsafe.Pointer(&addr)), uintptr(unsafe.Pointer(&size)), flags, 0, 0)
+	if errno != 0 {
+		return -1, netip.AddrPort{}, errno
+	}
+	return int(n), addr.decode(), nil
 }
 
 // A window is the scratch space of one vectored write.

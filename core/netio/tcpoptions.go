@@ -6,15 +6,7 @@ import (
 	"cmp"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
-
-// sysReadable asks the kernel about a descriptor that no poller watches yet.
-func sysReadable(fd int) bool {
-	n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-	return err == nil && n > 0
-}
 
 // setTCPDefaults gives a socket the options that package net would. Like net, it
 // ignores failures: they mean that the peer is gone, which the next call reports.

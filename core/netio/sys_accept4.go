@@ -1,0 +1,13 @@
+//go:build unix && !linux && !darwin
+
+package netio
+
+import (
+	"net/netip"
+	"syscall"
+)
+
+func sysAccept(listener int) (int, netip.AddrPort, error) {
+	fd, peer, err := syscall.Accept4(listener, socketFlags)
+	return fd, addrPortOf(peer), err
+}
