@@ -1,0 +1,241 @@
+package main
+
+import (
+	"cmp"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// emitFile returns the output for the marked functions of src.
+func emitFile(pkg *pkg, src *source, funcs []*function, found *problems) []byte {
+	p := &printer{pkg: pkg, src: src, imports: map[string]string{}}
+	for _, f := range funcs {
+		p.machine = lower(f)
+		atStart := p.liveness()
+		p.nameAll()
+		p.structure()
+		p.constructor(atStart)
+		p.poll()
+		p.resume()
+		p.cancel()
+	}
+	if len(*found) > 0 {
+		return nil
+	}
+	text, err := p.file()
+	if err != nil {
+		found.add(token.Position{Filename: src.path, Line: 1}, "asyncgen has a bug: its output for this file does not parse: %v", err)
+	}
+	return text
+}
+
+// typeName spells t, or refuses the function if it cannot.
+func (m *machine) typeName(t types.Type, at token.Pos, what string) code {
+	name := m.spell(t)
+	if name.hidden != nil {
+		m.refuse(at, "generated code must name the type of %s, but %s cannot be named in this package; "+
+			"hold the value in a variable of an interface type, or use it up before the next await or branch", what, name.hidden)
+	}
+	return name.code
+}
+
+func (m *machine) typeOf(v *variable) code {
+	if v.obj == nil {
+		return m.typeName(v.typ, v.pos, "this expression")
+	}
+	return m.typeName(v.typ, v.pos, v.obj.Name())
+}
+
+// homeType is the type of a variable's local or field.
+func (m *machine) homeType(v *variable) code {
+	if v.home == inField && m.spell(v.typ).local {
+		return form("any")
+	}
+	return code{when(v.boxed, text("*")), m.typeOf(v)}
+}
+
+// zero writes the zero value of a type that can be named.
+func (m *machine) zero(t types.Type) code {
+	if is[*types.TypeParam](types.Unalias(t)) {
+		return form("*new($)", m.spell(t).code)
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Struct, *types.Array:
+		return form("${}", m.spell(t).code)
+	case *types.Basic:
+		switch {
+		case u.Info()&types.IsBoolean != 0:
+			return form("false")
+		case u.Info()&types.IsString != 0:
+			return form(`""`)
+		case u.Info()&types.IsNumeric != 0:
+			return form("0")
+		}
+	}
+	return form("nil")
+}
+
+// nameAll names what is visible in all of Resume; the user's variables choose first.
+func (p *printer) nameAll() {
+	for _, users := range []bool{true, false} {
+		for _, v := range p.vars {
+			if (v.obj != nil) == users && (v.home > inBlock || slices.Contains(p.params, v) || slices.Contains(p.results, v)) {
+				p.names.name(v)
+			}
+		}
+	}
+	count := map[string]int{}
+	for _, in := range p.body {
+		if l := in.label; l != nil {
+			count[l.name]++
+			l.name = p.names.fresh(l.name + string(number(cmp.Or(l.state, count[l.name]))))
+		}
+	}
+}
+
+// typeParamLists returns the machine's type parameters as declared, and as arguments.
+func (p *printer) typeParamLists() (declared, args code) {
+	for _, t := range p.typeParams() {
+		name := text(t.Obj().Name())
+		declared = append(declared, form("$ $,", name, p.typeName(t.Constraint(), t.Obj().Pos(), "this constraint")))
+		args = append(args, name)
+	}
+	return when(args != nil, form("[$]", declared)), when(args != nil, form("[$]", commas(args)))
+}
+
+func (p *printer) machineType() code {
+	_, args := p.typeParamLists()
+	return code{text(machineName(p.decl)), args}
+}
+
+func (p *printer) receiver() code { return form("($ *$)", p.self, p.machineType()) }
+
+func (p *printer) stateType() text {
+	if len(p.states) > 127 {
+		return "int32"
+	}
+	return "int8"
+}
+
+func (p *printer) structure() {
+	fields := slices.DeleteFunc(slices.Clone(p.vars), func(v *variable) bool { return v.home != inField })
+	align := func(v *variable) int64 {
+		if v.boxed {
+			return 8
+		}
+		return alignment(v.typ)
+	}
+	slices.SortStableFunc(fields, func(a, b *variable) int { return cmp.Compare(align(b), align(a)) })
+	name := text(machineName(p.decl))
+	declared, _ := p.typeParamLists()
+	p.printf("\n// $ is the future of $.\ntype $$ struct {\n", name, text(p.obj.Name()), name, declared)
+	for _, v := range fields {
+		p.printf("$ $\n", text(v.name), p.homeType(v))
+	}
+	p.printf("state $ // 0 at first, n while at await n, otherwise -1\n}\n", p.stateType())
+}
+
+func (p *printer) constructor(atStart varSet) {
+	var params, fields code
+	for i, v := range p.params {
+		t := p.typeOf(v)
+		if p.sig.Variadic() && i == len(p.params)-1 {
+			t = form("...$", p.spell(v.typ.(*types.Slice).Elem()).code)
+		}
+		params = append(params, form("$ $", text(v.name), t))
+		if atStart[v] {
+			fields = append(fields, form("$: $$", text(v.name), when(v.boxed, text("&")), text(v.name)))
+		}
+	}
+	name := text(p.obj.Name() + constructorSuffix)
+	declared, args := p.typeParamLists()
+	head, original := code{name, declared}, code{text(p.obj.Name()), args}
+	if recv := p.sig.Recv(); recv != nil {
+		head, params = form("($) $", params[0], name), params[1:]
+		original = form("($).$", p.spell(recv.Type()).code, text(p.obj.Name()))
+	}
+	p.printf(`
+// $ returns a future that runs $, from its first poll on.
+func $($) *$ {
+	_ = $ // keeps linters from calling the source unused
+	return &${$}
+}
+`, name, text(p.obj.Name()), head, commas(params), p.machineType(), original, p.machineType(), commas(fields))
+}
+
+func (p *printer) valueType() code {
+	if !p.hasValue() {
+		return form("$.Void", corePackage)
+	}
+	return p.typeName(p.sig.Results().At(0).Type(), p.decl.Pos(), "the result")
+}
+
+func (p *printer) poll() {
+	p.printf(`
+// Poll implements core.Future.
+func $ Poll($ *$.Context) ($ $, $ error) {
+`, p.receiver(), p.cx, corePackage, p.value, p.valueType(), p.err)
+	p.printf("if $.state < 0 {\nreturn $, $.New(\"rouse: future polled after it ended\")\n}\n", p.self, p.value, imported{"errors", "errors"})
+	p.printf("$$ = $.Resume($)\n", when(p.hasValue(), form("$, ", p.value)), p.err, p.self, p.cx)
+	p.printf("if $.Waiting() {\nreturn $, $\n}\n", p.self, p.value, p.err)
+	p.printf("*$ = ${state: -1}\nreturn $, $.Final($)\n}\n", p.self, p.machineType(), p.value, corePackage, p.err)
+	p.printf(`
+// Waiting reports whether the future is at an await. It is for generated code.
+func $ Waiting() bool { return $.state > 0 }
+`, p.receiver(), p.self)
+}
+
+func (p *printer) cancel() {
+	p.printf("\n// Cancel cancels what the future awaits, and runs its defers.\nfunc $ Cancel() {\n", p.receiver())
+	p.printf("if $.state < 0 {\nreturn\n}\n$.unwind(nil)\n*$ = ${state: -1}\n}\n", p.self, p.self, p.self, p.machineType())
+
+	// Replaying the defers as defers, with any panic raised again beneath them,
+	// leaves recover, and panics in defers, to Go itself.
+	names := p.names.block()
+	panicked, state := text(names.fresh("panicked")), text(names.fresh("at"))
+	if len(p.defers) == 0 {
+		panicked = blank
+	}
+	p.printf("\nfunc $ unwind($ any) {\n", p.receiver(), panicked)
+	cases := p.cancelCases()
+	p.printf("$$.state = -1\n", when(cases != nil, form("$ := $.state\n", state, p.self)), p.self)
+	for _, r := range p.replays {
+		p.printf("if $ {\n", r.flag)
+		p.copies = map[*variable]string{}
+		p.copyCaptured(r.stmt, names.block())
+		p.printf("$\n$}\n", r.stmt, line(token.NoPos))
+	}
+	innermost := when(cases != nil, form("switch $ {\n$}\n", state, cases))
+	if len(p.defers) > 0 {
+		innermost = form("$if $ != nil {\npanic($)\n}\n", innermost, panicked, panicked)
+	}
+	if p.stacked == nil {
+		p.printf("$}\n", innermost)
+		return
+	}
+	from, i := text(names.fresh("from")), text(names.fresh("i"))
+	p.printf("var $ func(int)\n$ = func($ int) {\n", from, from, i)
+	p.printf("if $ < len($) {\n$[$](func() { $($ + 1) })\nreturn\n}\n", i, p.stacked, p.stacked, i, from, i)
+	p.printf("$}\n$(0)\n}\n", innermost, from)
+}
+
+// cancelCases returns the cases of a switch on the state that cancel what is awaited.
+func (p *printer) cancelCases() (cases code) {
+	var slots []*slot
+	states := map[*slot]code{}
+	for i, s := range p.states {
+		if states[s] == nil {
+			slots = append(slots, s)
+		}
+		states[s] = append(states[s], number(i+1))
+	}
+	for _, s := range slots {
+		call := form("$.Cancel($)", corePackage, s.variable)
+		if s.nested {
+			call = form("$.Cancel()", s.variable)
+		}
+		cases = append(cases, form("case $:\n$\n", commas(states[s]), call))
+	}
+	return cases
+}

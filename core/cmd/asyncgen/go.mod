@@ -1,0 +1,10 @@
+module github.com/rouse-rt/rouse/core/cmd/asyncgen
+
+go 1.26.0
+
+require golang.org/x/tools v0.52.0
+
+require (
+	golang.org/x/mod v0.42.0 // indirect
+	golang.org/x/sync v0.24.0 // indirect
+)

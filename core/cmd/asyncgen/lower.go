@@ -1,0 +1,320 @@
+package main
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+)
+
+// A machine is a function lowered to a flat list of statements and labels.
+// Only statements that hold an await are taken apart; the rest are copied.
+type machine struct {
+	*function
+	names *names
+
+	body    []*instr
+	hoisted []*instr    // declarations of local types and constants
+	vars    []*variable // in order of declaration
+	params  []*variable // with the receiver first, and without co
+	results []*variable // if they are named
+	states  []*slot     // what is awaited in each state, from 1 on
+	replays []replay    // the defers that have a flag each, in order
+	stacked *variable   // the other defers, or nil
+	context *variable   // the latest context, or nil if no defer asks for it
+
+	// Names that generated code declares.
+	self, cx, value, err, waiting text
+
+	byObject map[types.Object]*variable
+	renamed  map[token.Pos]string // other locals, by where they are declared
+	replaced map[ast.Node]code    // expressions that are already evaluated
+	exits    map[ast.Stmt]exits   // of flattened loops and switches
+	gotos    map[types.Object]*label
+	finish   *label // if not nil, a return sets the results and jumps here
+}
+
+type exits struct{ onBreak, onContinue *label }
+
+func lower(f *function) *machine {
+	m := &machine{
+		function: f, names: newNames(f),
+		byObject: map[types.Object]*variable{}, renamed: map[token.Pos]string{}, replaced: map[ast.Node]code{},
+		exits: map[ast.Stmt]exits{}, gotos: map[types.Object]*label{},
+	}
+	fresh := func(base string) text { return text(m.names.fresh(base)) }
+	m.self, m.cx, m.value, m.err, m.waiting = fresh("m"), fresh("cx"), fresh("result"), fresh("failure"), fresh("waiting")
+	if recv := f.sig.Recv(); recv != nil {
+		m.params = append(m.params, m.declare(recv))
+	}
+	for _, param := range slices.Collect(f.sig.Params().Variables())[1:] {
+		m.params = append(m.params, m.declare(param))
+	}
+	if f.sig.Results().At(0).Name() != "" {
+		for result := range f.sig.Results().Variables() {
+			v := m.declare(result)
+			v.pinned = len(f.defers) > 0 // a recovered panic returns them as they are
+			m.results = append(m.results, v)
+			m.define(token.NoPos, nil, v)
+		}
+		m.finish = &label{name: "finish"}
+	}
+	m.block(f.decl.Body.List)
+	if m.finish != nil {
+		m.place(m.finish)
+		m.add(&instr{code: form("return $", commas(m.results)), final: true})
+	}
+	return m
+}
+
+func (m *machine) add(in *instr) *instr {
+	m.body = append(m.body, in)
+	return in
+}
+
+func (m *machine) do(pos token.Pos, c code) { m.add(&instr{pos: pos, code: c}) }
+func (m *machine) place(l *label)           { m.add(&instr{label: l}) }
+func (m *machine) jump(l *label)            { m.add(&instr{code: code{l}, final: true}) }
+
+func (m *machine) jumpIf(pos token.Pos, condition code, l *label) {
+	m.do(pos, form("if $ {\n$\n}", condition, l))
+}
+
+// define declares variables, with values of their own types or, given nil, zeros.
+func (m *machine) define(pos token.Pos, values code, vars ...*variable) *instr {
+	in := &instr{pos: pos, code: values, declares: vars}
+	for _, v := range vars {
+		in.targets = append(in.targets, written{v})
+	}
+	return m.add(in)
+}
+
+func (m *machine) temp(name string, t types.Type, pos token.Pos) *variable {
+	v := &variable{name: name, typ: types.Default(t), pos: pos}
+	m.vars = append(m.vars, v)
+	return v
+}
+
+func (m *machine) declare(obj types.Object) *variable {
+	v := m.temp(obj.Name(), obj.Type(), obj.Pos())
+	if v.name == "" || v.name == "_" {
+		v.name = "unnamed"
+	}
+	v.obj, m.byObject[obj] = obj, v
+	return v
+}
+
+// assign lowers targets = values, and targets := values too.
+func (m *machine) assign(pos token.Pos, targets []ast.Expr, values code) *instr {
+	in := &instr{pos: pos, code: values}
+	for _, e := range targets {
+		if obj := m.declaredBy(e); obj != nil {
+			in.declares = append(in.declares, m.declare(obj))
+		}
+		if id, ok := ast.Unparen(e).(*ast.Ident); ok && m.byObject[m.info.ObjectOf(id)] != nil {
+			in.targets = append(in.targets, written{m.byObject[m.info.ObjectOf(id)]})
+		} else if isBlank(e) {
+			in.targets = append(in.targets, blank)
+		} else {
+			in.targets = append(in.targets, m.copy(e))
+		}
+	}
+	return m.add(in)
+}
+
+// declaredBy returns the new variable that e names, or nil.
+func (m *machine) declaredBy(e ast.Expr) types.Object {
+	if id, ok := e.(*ast.Ident); ok && !isBlank(id) {
+		return m.info.Defs[id]
+	}
+	return nil
+}
+
+func (m *machine) block(list []ast.Stmt) {
+	for _, s := range list { // a goto may come before its label
+		for l, ok := s.(*ast.LabeledStmt); ok; l, ok = l.Stmt.(*ast.LabeledStmt) {
+			m.gotos[m.info.Defs[l.Label]] = &label{name: l.Label.Name}
+		}
+	}
+	for _, s := range list {
+		m.stmt(s)
+	}
+}
+
+func (m *machine) stmt(s ast.Stmt) {
+	switch s := s.(type) {
+	case nil, *ast.EmptyStmt:
+	case *ast.LabeledStmt:
+		m.place(m.gotos[m.info.Defs[s.Label]])
+		if m.named[s.Stmt] && !m.suspends[s.Stmt] {
+			m.verbatim(s, form("$:\n$$", text(s.Label.Name), line(s.Stmt.Pos()), m.copy(s.Stmt)))
+		} else {
+			m.stmt(s.Stmt)
+		}
+	case *ast.DeclStmt:
+		m.declaration(s.Decl.(*ast.GenDecl))
+	case *ast.AssignStmt:
+		m.assignment(s)
+	default:
+		if m.suspends[s] {
+			m.flatten(s)
+		} else if !isFallthrough(s) { // the next case follows in the list
+			m.verbatim(s, m.copy(s))
+		}
+	}
+}
+
+func (m *machine) verbatim(s ast.Stmt, c code) {
+	m.add(&instr{pos: s.Pos(), code: c, final: !m.completes(s)})
+}
+
+// flatten lowers a statement that holds an await.
+func (m *machine) flatten(s ast.Stmt) {
+	switch s := s.(type) {
+	case *ast.BlockStmt:
+		m.block(s.List)
+	case *ast.IfStmt:
+		m.ifStmt(s)
+	case *ast.ForStmt:
+		m.forStmt(s)
+	case *ast.RangeStmt:
+		m.rangeStmt(s)
+	case *ast.SwitchStmt:
+		m.switchStmt(s)
+	case *ast.TypeSwitchStmt:
+		m.typeSwitchStmt(s)
+	case *ast.SelectStmt:
+		m.selectStmt(s)
+	default:
+		if e, ok := s.(*ast.ExprStmt); ok && m.asAwait(e.X) != nil {
+			m.await(m.asAwait(e.X), make([]*variable, len(m.typesOf(e.X))))
+			return
+		}
+		m.settle(operands(s)...)
+		m.verbatim(s, m.copy(s))
+	}
+}
+
+func (m *machine) assignment(s *ast.AssignStmt) {
+	if call := m.asAwait(s.Rhs[0]); call != nil && len(s.Rhs) == 1 && s.Tok == token.DEFINE {
+		m.defineByAwait(s.Lhs, call)
+		return
+	}
+	m.settle(operands(s)...)
+	if s.Tok == token.DEFINE || s.Tok == token.ASSIGN {
+		m.assign(s.Pos(), s.Lhs, m.copyList(s.TokPos, s.Rhs))
+	} else {
+		m.verbatim(s, m.copy(s))
+	}
+}
+
+// defineByAwait polls straight into the new variables. One that exists already
+// must not see the results of a pending poll.
+func (m *machine) defineByAwait(targets []ast.Expr, call *ast.CallExpr) {
+	into := make([]*variable, len(targets))
+	var later []ast.Expr
+	var values code
+	for i, e := range targets {
+		if obj := m.declaredBy(e); obj != nil && !m.addressed[obj] {
+			into[i] = m.declare(obj)
+		} else if !isBlank(e) {
+			into[i] = m.temp(e.(*ast.Ident).Name, m.typesOf(call)[i], call.Pos())
+			later, values = append(later, e), append(values, into[i])
+		}
+	}
+	m.await(call, into)
+	if later != nil {
+		m.assign(call.Pos(), later, commas(values))
+	}
+}
+
+func (m *machine) declaration(decl *ast.GenDecl) {
+	if decl.Tok != token.VAR {
+		m.hoist(decl)
+		return
+	}
+	for _, spec := range decl.Specs {
+		spec := spec.(*ast.ValueSpec)
+		m.settle(spec.Values...)
+		var targets []ast.Expr
+		for _, name := range spec.Names {
+			targets = append(targets, name)
+		}
+		if spec.Type != nil && spec.Values != nil && slices.ContainsFunc(targets, isBlank) {
+			for _, name := range spec.Names { // _ = nil is not Go, so a blank gets a typed variable
+				m.declare(m.info.Defs[name])
+			}
+			m.define(spec.Pos(), m.copyList(spec.Pos(), spec.Values), slices.Clone(m.vars[len(m.vars)-len(targets):])...).converts = true
+			continue
+		}
+		m.assign(spec.Pos(), targets, m.copyList(spec.Pos(), spec.Values)).converts = spec.Type != nil
+	}
+}
+
+// hoist moves local types or constants to the top of Resume. A type keeps its
+// name, which a program can see.
+func (m *machine) hoist(decl *ast.GenDecl) {
+	for _, spec := range decl.Specs {
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			if name := spec.Name.Name; name != "_" && m.names.claim(name) != name {
+				m.refuse(spec.Pos(), "the local type %s has the name of something else that the function needs; rename it", name)
+			}
+		case *ast.ValueSpec:
+			for _, id := range spec.Names {
+				if !isBlank(id) {
+					m.renamed[id.Pos()] = m.names.claim(id.Name)
+				}
+			}
+		}
+	}
+	c := m.copy(decl)
+	for _, v := range c.variables() {
+		m.refuse(decl.Pos(), "this %s depends on the variable %s, and must move above it; write the size as a constant", decl.Tok, v.name)
+	}
+	m.hoisted = append(m.hoisted, &instr{pos: decl.Pos(), code: c})
+}
+
+func (m *machine) ifStmt(s *ast.IfStmt) {
+	m.stmt(s.Init)
+	m.settle(s.Cond)
+	if !m.suspends[s.Body] && !m.suspends[s.Else] {
+		c := form("if $ $", m.copy(s.Cond), m.copy(s.Body))
+		if s.Else != nil {
+			c = form("$ else $", c, m.copy(s.Else))
+		}
+		m.verbatim(s, c)
+		return
+	}
+	otherwise, end := &label{name: "otherwise"}, &label{name: "endIf"}
+	if s.Else == nil {
+		otherwise = end
+	}
+	m.jumpIf(s.Cond.Pos(), m.not(s.Cond), otherwise)
+	m.block(s.Body.List)
+	if s.Else != nil {
+		m.jump(end)
+		m.place(otherwise)
+		m.stmt(s.Else)
+	}
+	m.place(end)
+}
+
+// not negates a condition whose awaits are settled.
+func (m *machine) not(e ast.Expr) code {
+	e = ast.Unparen(e)
+	if m.replaced[e] == nil {
+		switch e := e.(type) {
+		case *ast.UnaryExpr:
+			if e.Op == token.NOT {
+				return form("($)", m.copy(e.X)) // gofmt drops the parentheses where it can
+			}
+		case *ast.BinaryExpr:
+			if op, ok := map[token.Token]text{token.EQL: "!=", token.NEQ: "=="}[e.Op]; ok {
+				return form("($ $ $)", m.copy(e.X), op, m.copyList(e.OpPos, []ast.Expr{e.Y}))
+			}
+			return form("!($)", m.copy(e))
+		}
+	}
+	return form("(!$)", m.copy(e))
+}

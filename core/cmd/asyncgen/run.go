@@ -1,0 +1,119 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"go/token"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+)
+
+type options struct {
+	dir   string // where patterns are resolved; empty for the working directory
+	tags  string
+	env   []string
+	check bool
+}
+
+// A job gathers what the output files should hold, over all build
+// configurations, so that nothing is written unless everything compiles.
+type job struct {
+	outputs  map[string][]byte // by path; nil for a file to remove
+	excluded map[string]string // marked files that constraints left out, and their packages
+	problems problems
+}
+
+func run(opts options, patterns ...string) error {
+	j := job{outputs: map[string][]byte{}, excluded: map[string]string{}}
+	if err := j.compile(opts, patterns); err != nil {
+		return err
+	}
+	if err := j.compileExcluded(opts); err != nil {
+		return err
+	}
+	if opts.check || len(j.problems) == 0 {
+		for _, path := range slices.Sorted(maps.Keys(j.outputs)) {
+			if err := j.update(path, opts.check); err != nil {
+				return err
+			}
+		}
+	}
+	return j.problems.err()
+}
+
+// compile runs the passes over the marked files of one build configuration.
+func (j *job) compile(opts options, patterns []string) error {
+	prog, roots, err := load(opts, patterns)
+	if err != nil {
+		return err
+	}
+	for _, meta := range roots {
+		if err := j.survey(meta); err != nil {
+			return err
+		}
+		var marked []*source
+		for _, src := range prog.sources(meta) {
+			if _, done := j.outputs[src.outputPath()]; !done && src.hasMarks() {
+				j.outputs[src.outputPath()] = nil
+				marked = append(marked, src)
+			}
+		}
+		if len(marked) > 0 && !j.compilePackage(prog.check(meta), marked) {
+			for _, src := range marked {
+				j.outputs[src.outputPath()], _ = os.ReadFile(src.outputPath()) // as it was
+			}
+		}
+		if opts.check {
+			j.problems = append(j.problems, findUnawaited(prog.check(meta))...)
+		}
+	}
+	return nil
+}
+
+func (j *job) compilePackage(p *pkg, marked []*source) (ok bool) {
+	found := slices.Clone(p.problems)
+	funcs := map[*source][]*function{}
+	for _, src := range marked {
+		funcs[src] = checkFile(p, src, &found)
+	}
+	generated := map[*source][]byte{}
+	if len(found) == 0 {
+		for _, src := range marked {
+			generated[src] = emitFile(p, src, funcs[src], &found)
+		}
+	}
+	if len(found) == 0 {
+		found = p.verify(generated)
+	}
+	for src, text := range generated {
+		j.outputs[src.outputPath()] = text
+	}
+	j.problems = append(j.problems, found...)
+	return len(found) == 0
+}
+
+// update brings one output file up to date or, in a dry run, reports that it is not.
+func (j *job) update(path string, dry bool) error {
+	want := j.outputs[path]
+	have, err := os.ReadFile(path)
+	missing := errors.Is(err, fs.ErrNotExist)
+	at := token.Position{Filename: path, Line: 1}
+	switch {
+	case err != nil && !missing:
+		return err
+	case bytes.Equal(bytes.ReplaceAll(have, []byte("\r\n"), []byte("\n")), want):
+	case len(have) > 0 && !isOutput(path, have):
+		j.problems.add(at, "asyncgen writes a file of this name, but did not write this one; rename it")
+	case dry && missing:
+		j.problems.add(at, "generated file is missing; run go generate")
+	case dry:
+		j.problems.add(at, "generated file is stale; run go generate")
+	case want == nil:
+		return os.Remove(path)
+	default:
+		return os.WriteFile(path, want, 0o666)
+	}
+	return nil
+}
