@@ -48,6 +48,8 @@ func goCrowd(n int, body func()) {
 }
 
 // relay passes a count on, less one, until it is zero or in is closed.
+//
+//rouse:future
 func relay(co *core.Co, in, out *intChan) error {
 	defer out.Close()
 	for {
@@ -140,6 +142,7 @@ func BenchmarkChanHop(b *testing.B) {
 		})
 	}
 	hop("hand", spawnHandRelay)
+	hop("gen", func(on core.Spawner, in, out *intChan) *handle { return core.Spawn(on, relayFuture(in, out)) })
 	hop("coro", spawnCoroRelay)
 	styled(b, "goroutine", func(b *testing.B) { goRally(b, 1, goRelay) })
 	styled(b, "goroutine-unbuffered", func(b *testing.B) { goRally(b, 0, goRelay) })
@@ -277,6 +280,7 @@ func (l handListener) Poll(cx *core.Context) (core.Void, error) {
 
 func (l handListener) Cancel() { l.recv.Cancel() }
 
+//rouse:future
 func listener(co *core.Co, feed *intFeed, heard *int) error {
 	for {
 		if err := core.Do(co, feed.Recv()); err != nil {
@@ -313,6 +317,9 @@ func BenchmarkBroadcast(b *testing.B) {
 		b.Run(fmt.Sprint("tasks=", n), func(b *testing.B) {
 			styled(b, "hand", tasks(func(on core.Spawner, feed *intFeed, heard *int) {
 				core.Spawn(on, handListener{feed.Recv(), heard})
+			}))
+			styled(b, "gen", tasks(func(on core.Spawner, feed *intFeed, heard *int) {
+				core.Spawn(on, listenerFuture(feed, heard))
 			}))
 			styled(b, "coro", tasks(func(on core.Spawner, feed *intFeed, heard *int) {
 				core.Spawn(on, core.AsyncVoid(func(co *core.Co) error { return listener(co, feed, heard) }))

@@ -36,7 +36,7 @@ func saveChart(file string, tables ...Table) error {
 	svg := vgsvg.New(panelWidth*vg.Length(len(tables)), 80+barPitch*vg.Length(bars))
 	canvas := draw.New(svg)
 	canvas.SetColor(color.White) // legible on a dark page too
-	canvas.Fill(canvas.Rectangle.Path())
+	canvas.Fill(canvas.Path())
 	tiles := draw.Tiles{Rows: 1, Cols: len(tables), PadX: 20, PadLeft: 10, PadRight: 10, PadTop: 10, PadBottom: 8}
 	for i, t := range tables {
 		p, err := t.panel()

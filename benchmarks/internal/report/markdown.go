@@ -60,6 +60,9 @@ func (t Table) markdown() string {
 			if m.Unit == "" || s.Median(m) <= 0 {
 				return fmt.Sprintf("%.0f", s.Median(m))
 			}
+			if len(s.Samples) == 1 {
+				return number(s.Median(m))
+			}
 			return fmt.Sprintf("%s %4s", number(s.Median(m)), fmt.Sprintf("±%.0f%%", 100*s.spread(m)))
 		})
 		if i == 0 {
