@@ -107,7 +107,7 @@ func (s *Subscription[T]) recv(c caller) (v T, err error) {
 	}
 	b.receivers.remove(c.ticket)
 	b.gate.mu.Unlock()
-	c.finish(nil)
+	c.spend()
 	return v, err
 }
 

@@ -56,18 +56,20 @@ func (c caller) postpone() error {
 	return core.ErrPending
 }
 
-// finish ends an attempt that has a result, outside the lock. Only that costs
-// budget, so one poll can put any number of futures in line.
-func (c caller) finish(woken core.Waker) {
-	if c.cx == nil {
-		if woken != nil {
-			woken.Wake()
-		}
-		return
+// spend charges a task for an attempt that has a result. Waiting is free, so one
+// poll can put any number of futures in line.
+func (c caller) spend() {
+	if c.cx != nil {
+		c.cx.Spend()
 	}
-	c.cx.Spend()
-	if woken != nil {
-		c.cx.Wake(woken)
+}
+
+// wake wakes w in the cheapest way that c has.
+func (c caller) wake(w core.Waker) {
+	if c.cx != nil {
+		c.cx.Wake(w)
+	} else {
+		w.Wake()
 	}
 }
 

@@ -95,7 +95,9 @@ func (ch *Chan[T]) send(c caller, v T) (err error) {
 		return core.ErrPending
 	}
 	ch.gate.mu.Unlock()
-	c.finish(woken)
+	if c.spend(); woken != nil {
+		c.wake(woken)
+	}
 	return err
 }
 
@@ -121,7 +123,9 @@ func (ch *Chan[T]) recv(c caller) (v T, err error) {
 		return v, core.ErrPending
 	}
 	ch.gate.mu.Unlock()
-	c.finish(woken)
+	if c.spend(); woken != nil {
+		c.wake(woken)
+	}
 	return v, err
 }
 

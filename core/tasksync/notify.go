@@ -57,7 +57,7 @@ func (n *Notify) notified(c caller) error {
 		return core.ErrPending
 	}
 	n.gate.mu.Unlock()
-	c.finish(nil)
+	c.spend()
 	return nil
 }
 

@@ -58,7 +58,7 @@ func (s *Semaphore) acquire(c caller, n int) (err error) {
 		return core.ErrPending
 	}
 	s.gate.mu.Unlock()
-	c.finish(nil)
+	c.spend()
 	return err
 }
 
