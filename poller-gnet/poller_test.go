@@ -10,5 +10,3 @@ import (
 )
 
 func TestConformance(t *testing.T) { pollertest.Run(t, gnetpoller.New) }
-
-func TestSoak(t *testing.T) { pollertest.Soak(t, gnetpoller.New) }

@@ -8,6 +8,6 @@
 // netpoll never stops a loop. Each one's goroutine and descriptors outlive
 // Close, and on Linux netpoll lets child processes inherit those descriptors.
 //
-// It is for 64-bit Linux, macOS, FreeBSD and DragonFly; only Linux has been
-// run. Elsewhere New fails with [errors.ErrUnsupported].
+// It is for macOS, and 64-bit Linux and FreeBSD; only Linux has been run.
+// Elsewhere New fails with [errors.ErrUnsupported].
 package netpollpoller

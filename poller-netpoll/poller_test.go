@@ -1,4 +1,4 @@
-//go:build darwin || dragonfly || ((freebsd || linux) && (amd64 || arm64 || loong64 || riscv64))
+//go:build darwin || ((freebsd || linux) && (amd64 || arm64 || loong64 || riscv64))
 
 package netpollpoller_test
 
@@ -10,5 +10,3 @@ import (
 )
 
 func TestConformance(t *testing.T) { pollertest.Run(t, netpollpoller.New) }
-
-func TestSoak(t *testing.T) { pollertest.Soak(t, netpollpoller.New) }

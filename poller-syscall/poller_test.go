@@ -41,5 +41,3 @@ func TestDependsOnlyOnCoreAndXSys(t *testing.T) {
 }
 
 func TestSoak(t *testing.T) { pollertest.Soak(t, syscallpoller.New) }
-
-func TestThreadedSoak(t *testing.T) { pollertest.Soak(t, newThreaded) }

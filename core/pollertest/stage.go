@@ -30,7 +30,12 @@ type task = *core.JoinHandle[core.Void]
 func newStage(t *testing.T, newPoller func() (core.Poller, error), promise string) *stage {
 	t.Helper()
 	checkLeaks(t)
-	s := &stage{fixture: fixture{t, promise}, before: descriptors()}
+	return openStage(fixture{t, promise}, newPoller)
+}
+
+func openStage(f fixture, newPoller func() (core.Poller, error)) *stage {
+	f.t.Helper()
+	s := &stage{fixture: f, before: descriptors()}
 	p, err := newPoller()
 	s.must(err, "making a poller")
 	// A loaded machine stalls tasks, and a panic comes back through its handle.
@@ -41,7 +46,7 @@ func newStage(t *testing.T, newPoller func() (core.Poller, error), promise strin
 		_, err := core.BlockOn(s.ex, &curtain)
 		ended <- err
 	}()
-	t.Cleanup(func() {
+	f.t.Cleanup(func() {
 		s.must(s.within("closing the executor", func() error {
 			closeErr := s.ex.Close()
 			if err := <-ended; !errors.Is(err, core.ErrClosed) {
