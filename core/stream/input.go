@@ -1,0 +1,161 @@
+package stream
+
+import (
+	"io"
+	"math"
+	"net"
+	"sync"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// input is the part of a Stream that it has only while it is reading.
+type input struct {
+	buffer
+	skip    int // bytes to discard as they come; the buffer is empty until then
+	scanned int // so many bytes at the head are not delim
+	delim   byte
+}
+
+var inputs = sync.Pool{New: func() any { return new(input) }}
+
+func (s *Stream) input() *input {
+	if s.in == nil {
+		s.in = inputs.Get().(*input)
+	}
+	return s.in
+}
+
+func (s *Stream) unread() []byte {
+	if s.in == nil {
+		return nil
+	}
+	return s.in.bytes()
+}
+
+// consume leaves the bytes in place, for they may be lent as a frame.
+func (s *Stream) consume(n int) {
+	if n > 0 {
+		s.in.head += n
+		s.in.scanned = 0
+	}
+}
+
+// trim gives back the memory that the unread bytes do not need.
+func (s *Stream) trim() {
+	switch in := s.in; {
+	case in == nil:
+	case in.size() == 0:
+		in.release()
+		if in.skip == 0 {
+			s.in = nil
+			inputs.Put(in)
+		}
+	case cap(in.mem)/4 > max(in.size(), smallestRead):
+		in.move(0)
+	}
+}
+
+// fill adds to the unread bytes, or sets eof.
+func (s *Stream) fill(cx *core.Context) error {
+	in, want := s.input(), s.readSize.bytes()
+	if in.size() == 0 {
+		in.release()
+	}
+	if len(in.room()) < want/2 {
+		in.move(want)
+	}
+	n, err := s.receive(cx, in.room())
+	if n == 0 {
+		s.trim()
+		return err
+	}
+	in.added(n)
+	s.readSize.observe(n)
+	skipped := min(in.skip, n)
+	in.skip -= skipped
+	s.consume(skipped)
+	return nil
+}
+
+// receive reads from the Conn. At the end of the stream it only sets eof.
+func (s *Stream) receive(cx *core.Context, p []byte) (int, error) {
+	n, err := s.conn.PollRead(cx, p)
+	switch {
+	case err == core.ErrPending:
+		if s.out != nil && s.out.err != nil {
+			return 0, s.out.err // the peer will not answer what it never got
+		}
+		s.readers.Add(cx.Waker())
+		return 0, err
+	case err == io.EOF:
+		s.eof = true
+	case err != nil:
+		return 0, err
+	case n == 0:
+		return 0, io.ErrNoProgress
+	}
+	wakeOthers(cx, &s.readers) // the Conn has nothing left to wake them for
+	charge(cx, n)
+	return n, nil
+}
+
+// endOfInput is the error for a read that wants more after eof.
+func (s *Stream) endOfInput() error {
+	if s.trim(); s.in != nil {
+		return io.ErrUnexpectedEOF
+	}
+	return io.EOF
+}
+
+// Buffered returns how many bytes can be read without waiting.
+func (s *Stream) Buffered() int { return len(s.unread()) }
+
+// Discard drops the next n bytes, of any number. It never waits: those that have
+// not arrived are dropped by later reads, which give io.ErrUnexpectedEOF if the
+// stream ends first.
+func (s *Stream) Discard(n int) {
+	if n <= 0 || s.closed {
+		return
+	}
+	in := s.input()
+	now := min(n, in.size())
+	s.consume(now)
+	in.skip += min(n-now, math.MaxInt-in.skip)
+	s.trim()
+}
+
+// PollRead implements [Conn].
+func (s *Stream) PollRead(cx *core.Context, p []byte) (n int, err error) {
+	if s.closed {
+		return 0, net.ErrClosed
+	}
+	for n == 0 && err == nil && len(p) > 0 {
+		switch s.trim(); {
+		case s.Buffered() > 0:
+			n = copy(p, s.unread())
+			s.consume(n)
+			s.trim()
+		case s.eof:
+			err = s.endOfInput()
+		case s.in == nil && len(p) >= smallestRead:
+			n, err = s.receive(cx, p)
+		default:
+			err = s.fill(cx)
+		}
+	}
+	return n, err
+}
+
+// Read returns a future that copies what has arrived into p. Cancelling it loses
+// nothing.
+func (s *Stream) Read(p []byte) ReadFuture { return ReadFuture{s, p} }
+
+// ReadFuture is the future of [Stream.Read].
+type ReadFuture struct {
+	s *Stream
+	p []byte
+}
+
+// Poll implements [core.Future].
+func (f ReadFuture) Poll(cx *core.Context) (int, error) { return f.s.PollRead(cx, f.p) }

@@ -1,0 +1,131 @@
+package stream
+
+import (
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// A lane carries the blocking calls of goroutines, one at a time, to a task that
+// polls them. The task polls under mu, so a caller can take its call back at any
+// moment, and the task never touches it again.
+type lane[C any] struct {
+	mu       sync.Mutex
+	changed  sync.Cond
+	call     C
+	state    laneState
+	err      error // the call's result
+	closed   bool
+	task     core.WakerSet
+	deadline time.Time
+	alarm    *time.Timer
+}
+
+type laneState uint8
+
+const (
+	vacant laneState = iota
+	asked
+	answered
+)
+
+func (l *lane[C]) init() { l.changed.L = &l.mu }
+
+// do blocks until the task has finished call, and returns what that left in it.
+func (l *lane[C]) do(call C) (C, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	err := l.obstacle()
+	for ; err == nil && l.state != vacant; err = l.obstacle() {
+		l.changed.Wait()
+	}
+	if err != nil {
+		return call, err
+	}
+	l.call, l.state = call, asked
+	l.task.Wake(nil)
+	for l.state == asked && err == nil {
+		l.changed.Wait()
+		err = l.obstacle()
+	}
+	if l.state == answered {
+		err = l.err
+	}
+	var zero C
+	call, l.call, l.state = l.call, zero, vacant
+	l.changed.Broadcast()
+	return call, err
+}
+
+func (l *lane[C]) obstacle() error {
+	if l.closed {
+		return net.ErrClosed
+	}
+	if !l.deadline.IsZero() && time.Until(l.deadline) <= 0 {
+		return os.ErrDeadlineExceeded
+	}
+	return nil
+}
+
+// serve is the task's side. It reports false once the lane is closed.
+func (l *lane[C]) serve(cx *core.Context, poll func(*core.Context, *C) error) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return false
+	}
+	if l.state == asked {
+		if err := poll(cx, &l.call); err != core.ErrPending {
+			l.err, l.state = err, answered
+			l.changed.Broadcast()
+		}
+	}
+	l.task.Add(cx.Waker())
+	return true
+}
+
+func (l *lane[C]) setDeadline(t time.Time) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return net.ErrClosed
+	}
+	if l.deadline = t; !t.IsZero() {
+		t = time.Now().Add(time.Until(t)) // on the monotonic clock, as the alarm is
+		l.deadline = t
+	}
+	switch {
+	case l.alarm != nil && t.IsZero():
+		l.alarm.Stop()
+	case l.alarm != nil:
+		l.alarm.Reset(time.Until(t))
+	case !t.IsZero():
+		l.alarm = time.AfterFunc(time.Until(t), l.ring)
+	}
+	return nil
+}
+
+func (l *lane[C]) ring() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.changed.Broadcast()
+}
+
+// close gives net.ErrClosed if it is not the first.
+func (l *lane[C]) close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return net.ErrClosed
+	}
+	l.closed = true
+	if l.alarm != nil {
+		l.alarm.Stop()
+	}
+	l.changed.Broadcast()
+	l.task.Wake(nil)
+	return nil
+}

@@ -1,0 +1,98 @@
+package stream
+
+import (
+	"crypto/tls"
+	"io"
+	"net"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// A TLSConn is a [Conn] secured by crypto/tls. It holds no goroutine. Its output
+// leaves, and it closes, as a [Stream]'s does. Give it to [New] to read and write
+// with futures.
+type TLSConn struct {
+	leaseSlot
+	tls     *tls.Conn
+	wire    wire
+	readErr error // permanent
+	held    bool  // tls may hold a part of a record that it has decrypted
+}
+
+// ConnectionState describes the handshake: server name, protocol, certificates.
+func (c *TLSConn) ConnectionState() tls.ConnectionState { return c.tls.ConnectionState() }
+
+// PollRead implements [Conn]. As in crypto/tls, a stream that ends without
+// close_notify gives io.EOF between records and io.ErrUnexpectedEOF inside one.
+func (c *TLSConn) PollRead(cx *core.Context, p []byte) (n int, err error) {
+	raw := c.wire.raw
+	if raw.closed {
+		return 0, net.ErrClosed
+	}
+	for n < len(p) && c.readErr == nil && err == nil {
+		if c.held || c.wire.ready() {
+			n += c.decrypt(p[n:])
+		} else if n == 0 {
+			err = raw.fill(cx)
+		} else {
+			break
+		}
+	}
+	if raw.Buffered() == 0 {
+		raw.trim()
+	}
+	if raw.unsent() > 0 && raw.out.sender == nobody { // an alert, or a key update
+		raw.ex = cx.Executor()
+		raw.sendSoon(cx)
+	}
+	if n == 0 && err == nil {
+		err = c.readErr
+	}
+	return n, err
+}
+
+func (c *TLSConn) decrypt(p []byte) int {
+	n, err := c.tls.Read(p)
+	c.held = n == len(p)
+	if _, wait := err.(wouldBlock); !wait {
+		c.readErr = err
+	}
+	return n
+}
+
+// PollWrite implements [Conn].
+func (c *TLSConn) PollWrite(cx *core.Context, p []byte) (int, error) {
+	raw := c.wire.raw
+	if err := raw.pollRoom(cx, nil); err != nil || len(p) == 0 {
+		return 0, err
+	}
+	p = p[:min(len(p), wholeWrite)]
+	raw.output().reserve(len(p) + len(p)/32 + 32) // with the records' overhead
+	_, err := c.tls.Write(p)
+	raw.sendSoon(cx)
+	if err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// CloseWrite implements [Conn]. It sends close_notify, and then ends the stream
+// under it.
+func (c *TLSConn) CloseWrite() error {
+	if err := c.tls.CloseWrite(); err != nil {
+		return err
+	}
+	return c.wire.raw.CloseWrite()
+}
+
+// Close implements [Conn]. It sends close_notify, and goes on as [Stream.Close].
+func (c *TLSConn) Close() error {
+	_ = c.tls.CloseWrite() // it only buffers; Close reports what keeps that from leaving
+	if c.readErr == io.EOF && c.wire.raw.Buffered() == 0 {
+		c.wire.raw.eof = true // nothing follows close_notify, so there is no need to linger
+	}
+	return c.wire.raw.Close()
+}
+
+func (c *TLSConn) pollFlush(cx *core.Context) error { return c.wire.raw.pollFlush(cx) }
+func (c *TLSConn) under() Conn                      { return c.wire.raw }
