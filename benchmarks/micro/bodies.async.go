@@ -50,12 +50,8 @@ func (m *nothingMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = nothingMachine{state: -1}
-}
-
-func (m *nothingMachine) unwind(_ any) {
 	m.state = -1
+	*m = nothingMachine{state: -1}
 }
 
 // linkMachine is the future of link.
@@ -92,7 +88,7 @@ func (m *linkMachine) Resume(cx *core.Context) (failure error) {
 //line bodies.go:47
 	m.c.extend(cx)
 	return nil
-//line bodies.async.go:96
+//line bodies.async.go:92
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -100,12 +96,8 @@ func (m *linkMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = linkMachine{state: -1}
-}
-
-func (m *linkMachine) unwind(_ any) {
 	m.state = -1
+	*m = linkMachine{state: -1}
 }
 
 // yielderMachine is the future of yielder.
@@ -169,7 +161,7 @@ await1:
 endLoop1:
 //line bodies.go:58
 	return nil
-//line bodies.async.go:173
+//line bodies.async.go:165
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -177,17 +169,13 @@ func (m *yielderMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = yielderMachine{state: -1}
-}
-
-func (m *yielderMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		core.Cancel(m.future)
 	}
+	*m = yielderMachine{state: -1}
 }
 
 // sleeperMachine is the future of sleeper.
@@ -253,7 +241,7 @@ await1:
 endLoop1:
 //line bodies.go:68
 	return nil
-//line bodies.async.go:257
+//line bodies.async.go:245
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -261,17 +249,13 @@ func (m *sleeperMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = sleeperMachine{state: -1}
-}
-
-func (m *sleeperMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		core.Cancel(m.future)
 	}
+	*m = sleeperMachine{state: -1}
 }
 
 // waiterMachine is the future of waiter.
@@ -326,7 +310,7 @@ await1:
 //line bodies.go:73
 		return err
 	}
-//line bodies.async.go:330
+//line bodies.async.go:314
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -334,17 +318,13 @@ func (m *waiterMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = waiterMachine{state: -1}
-}
-
-func (m *waiterMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		core.Cancel(m.future)
 	}
+	*m = waiterMachine{state: -1}
 }
 
 // forwardMachine is the future of forward.
@@ -422,7 +402,7 @@ await2:
 		}
 		goto loop1
 	}
-//line bodies.async.go:426
+//line bodies.async.go:406
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -430,11 +410,6 @@ func (m *forwardMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = forwardMachine{state: -1}
-}
-
-func (m *forwardMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
@@ -443,4 +418,5 @@ func (m *forwardMachine) unwind(_ any) {
 	case 2:
 		core.Cancel(m.future2)
 	}
+	*m = forwardMachine{state: -1}
 }

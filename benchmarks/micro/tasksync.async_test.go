@@ -108,13 +108,14 @@ func (m *relayMachine) Cancel() {
 	*m = relayMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *relayMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line tasksync_test.go:54
 		defer m.out.Close()
-//line tasksync.async_test.go:118
+//line tasksync.async_test.go:119
 	}
 	switch at {
 	case 1:
@@ -184,7 +185,7 @@ await1:
 		*m.heard++
 		goto loop1
 	}
-//line tasksync.async_test.go:188
+//line tasksync.async_test.go:189
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -192,15 +193,11 @@ func (m *listenerMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = listenerMachine{state: -1}
-}
-
-func (m *listenerMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		core.Cancel(m.future2)
 	}
+	*m = listenerMachine{state: -1}
 }

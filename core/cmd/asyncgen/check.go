@@ -31,12 +31,14 @@ func checkFile(p *pkg, src *source, found *problems) (funcs []*function) {
 	}
 	for _, decl := range src.marked {
 		obj, ok := p.info.Defs[decl.Name].(*types.Func)
-		if !ok || len(p.problems) > 0 {
+		if !ok {
 			continue
 		}
 		f := &function{pkg: p, src: src, decl: decl, obj: obj, sig: obj.Signature(), found: found}
-		if f.checkSignature() {
-			f.checkNames()
+		if !f.checkSignature() {
+			continue
+		}
+		if f.checkNames(); len(p.problems) == 0 {
 			f.gatherFacts()
 			f.checkBody()
 			funcs = append(funcs, f)

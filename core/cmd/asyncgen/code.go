@@ -21,6 +21,7 @@ type (
 	// A *variable as a piece reads the variable. These are its other uses.
 	written  struct{ *variable } // it is assigned, as a whole
 	captured struct{ *variable } // a closure mentions it
+	address  struct{ *variable } // its address is taken
 	operand  struct{ *variable } // it is read, and a selector, index or call follows
 )
 
@@ -88,6 +89,8 @@ type variable struct {
 	typ  types.Type
 	obj  types.Object // nil if lowering made it
 	pos  token.Pos
+
+	declared code // the type as the source gives it, if that is valid in a field
 
 	pinned bool // Cancel or a defer needs it, so it is a field whatever liveness finds
 

@@ -24,10 +24,14 @@ func (m *machine) copyReplayed(lit *ast.FuncLit) code { return m.copyIn(lit, nil
 // copyList copies expressions that follow a position, keeping their line breaks.
 func (m *machine) copyList(after token.Pos, list []ast.Expr) (c code) {
 	for i, e := range list {
-		c = append(c, when(i > 0, text(", ")), when(strings.Contains(m.src.between(after, e.Pos()), "\n"), text("\n")), m.copy(e))
+		c = append(c, when(i > 0, text(", ")), m.lineBreak(after, e.Pos()), m.copy(e))
 		after = e.End()
 	}
 	return c
+}
+
+func (m *machine) lineBreak(from, to token.Pos) code {
+	return when(strings.Contains(m.src.between(from, to), "\n"), text("\n"))
 }
 
 func (m *machine) copyIn(root ast.Node, outer []ast.Node, replayed *ast.FuncLit) (c code) {
@@ -61,12 +65,18 @@ func (m *machine) startsLine(n ast.Node) bool {
 // rewrite returns what takes the place of n, or nil if n stays.
 func (m *machine) rewrite(n ast.Node, stack []ast.Node, replayed *ast.FuncLit) piece {
 	lits := closures(stack)
+	inClosure := len(lits) > 1 || len(lits) == 1 && lits[0] != replayed
 	if e, ok := n.(ast.Expr); ok && m.replaced[ast.Unparen(e)] != nil {
 		return m.replaced[ast.Unparen(e)]
 	}
 	switch n := n.(type) {
 	case *ast.Ident:
-		return m.rewriteIdent(n, stack, len(lits) > 1 || len(lits) == 1 && lits[0] != replayed)
+		return m.rewriteIdent(n, stack, inClosure)
+	case *ast.UnaryExpr:
+		id, _ := n.X.(*ast.Ident)
+		if v := m.byObject[m.info.Uses[id]]; v != nil && n.Op == token.AND && !inClosure {
+			return address{v}
+		}
 	case *ast.CallExpr:
 		if m.kindOf(n) != callContext {
 			return nil

@@ -41,6 +41,9 @@ func (m *machine) typeName(t types.Type, at token.Pos, what string) code {
 }
 
 func (m *machine) typeOf(v *variable) code {
+	if v.declared != nil {
+		return v.declared
+	}
 	if v.obj == nil {
 		return m.typeName(v.typ, v.pos, "this expression")
 	}
@@ -55,14 +58,14 @@ func (m *machine) homeType(v *variable) code {
 	return code{when(v.boxed, text("*")), m.typeOf(v)}
 }
 
-// zero writes the zero value of a type that can be named.
-func (m *machine) zero(t types.Type) code {
-	if is[*types.TypeParam](types.Unalias(t)) {
-		return form("*new($)", m.spell(t).code)
+// zero writes the zero value of v's type.
+func (m *machine) zero(v *variable) code {
+	if is[*types.TypeParam](types.Unalias(v.typ)) {
+		return form("*new($)", m.typeOf(v))
 	}
-	switch u := t.Underlying().(type) {
+	switch u := v.typ.Underlying().(type) {
 	case *types.Struct, *types.Array:
-		return form("${}", m.spell(t).code)
+		return form("${}", m.typeOf(v))
 	case *types.Basic:
 		switch {
 		case u.Info()&types.IsBoolean != 0:
@@ -184,58 +187,4 @@ func $ Poll($ *$.Context) ($ $, $ error) {
 // Waiting reports whether the future is at an await. It is for generated code.
 func $ Waiting() bool { return $.state > 0 }
 `, p.receiver(), p.self)
-}
-
-func (p *printer) cancel() {
-	p.printf("\n// Cancel cancels what the future awaits, and runs its defers.\nfunc $ Cancel() {\n", p.receiver())
-	p.printf("if $.state < 0 {\nreturn\n}\n$.unwind(nil)\n*$ = ${state: -1}\n}\n", p.self, p.self, p.self, p.machineType())
-
-	// Replaying the defers as defers, with any panic raised again beneath them,
-	// leaves recover, and panics in defers, to Go itself.
-	names := p.names.block()
-	panicked, state := text(names.fresh("panicked")), text(names.fresh("at"))
-	if len(p.defers) == 0 {
-		panicked = blank
-	}
-	p.printf("\nfunc $ unwind($ any) {\n", p.receiver(), panicked)
-	cases := p.cancelCases()
-	p.printf("$$.state = -1\n", when(cases != nil, form("$ := $.state\n", state, p.self)), p.self)
-	for _, r := range p.replays {
-		p.printf("if $ {\n", r.flag)
-		p.copies = map[*variable]string{}
-		p.copyCaptured(r.stmt, names.block())
-		p.printf("$\n$}\n", r.stmt, line(token.NoPos))
-	}
-	innermost := when(cases != nil, form("switch $ {\n$}\n", state, cases))
-	if len(p.defers) > 0 {
-		innermost = form("$if $ != nil {\npanic($)\n}\n", innermost, panicked, panicked)
-	}
-	if p.stacked == nil {
-		p.printf("$}\n", innermost)
-		return
-	}
-	from, i := text(names.fresh("from")), text(names.fresh("i"))
-	p.printf("var $ func(int)\n$ = func($ int) {\n", from, from, i)
-	p.printf("if $ < len($) {\n$[$](func() { $($ + 1) })\nreturn\n}\n", i, p.stacked, p.stacked, i, from, i)
-	p.printf("$}\n$(0)\n}\n", innermost, from)
-}
-
-// cancelCases returns the cases of a switch on the state that cancel what is awaited.
-func (p *printer) cancelCases() (cases code) {
-	var slots []*slot
-	states := map[*slot]code{}
-	for i, s := range p.states {
-		if states[s] == nil {
-			slots = append(slots, s)
-		}
-		states[s] = append(states[s], number(i+1))
-	}
-	for _, s := range slots {
-		call := form("$.Cancel($)", corePackage, s.variable)
-		if s.nested {
-			call = form("$.Cancel()", s.variable)
-		}
-		cases = append(cases, form("case $:\n$\n", commas(states[s]), call))
-	}
-	return cases
 }

@@ -72,7 +72,7 @@ func (p *printer) label(in *instr) {
 	for _, v := range in.clears {
 		zero := form("nil")
 		if !v.boxed {
-			zero = p.zero(v.typ)
+			zero = p.zero(v)
 		}
 		p.printf("$ = $\n", p.holder(v), zero)
 	}
@@ -167,6 +167,6 @@ func (p *printer) create(v *variable, zeroed bool) {
 	case v.boxed:
 		p.printf("$ = new($)\n", p.holder(v), p.typeOf(v))
 	case zeroed:
-		p.printf("$ = $\n", v, p.zero(v.typ))
+		p.printf("$ = $\n", v, p.zero(v))
 	}
 }

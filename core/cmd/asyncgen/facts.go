@@ -17,7 +17,7 @@ type facts struct {
 
 	targets map[*ast.BranchStmt]ast.Stmt // what a break or continue refers to
 	broken  map[ast.Stmt]bool            // the targets of breaks
-	named   map[ast.Stmt]bool            // the targets of labelled breaks and continues
+	named   map[ast.Stmt]string          // the labels that breaks and continues use
 	hasGoto bool
 
 	defers       map[*ast.DeferStmt]bool // whether the statement is in a loop
@@ -28,7 +28,7 @@ func (f *function) gatherFacts() {
 	f.facts = facts{
 		awaits: map[*ast.CallExpr]bool{}, suspends: map[ast.Node]bool{},
 		mutated: map[types.Object]bool{}, addressed: map[types.Object]bool{},
-		targets: map[*ast.BranchStmt]ast.Stmt{}, broken: map[ast.Stmt]bool{}, named: map[ast.Stmt]bool{},
+		targets: map[*ast.BranchStmt]ast.Stmt{}, broken: map[ast.Stmt]bool{}, named: map[ast.Stmt]string{},
 		defers: map[*ast.DeferStmt]bool{}, deferredLits: map[*ast.FuncLit]bool{},
 	}
 	for v := range f.sig.Results().Variables() {
@@ -107,7 +107,9 @@ func (f *function) noteControl(n ast.Node, stack []ast.Node) {
 			target := targetOf(n, stack)
 			f.targets[n] = target
 			f.broken[target] = f.broken[target] || n.Tok == token.BREAK
-			f.named[target] = f.named[target] || n.Label != nil
+			if n.Label != nil {
+				f.named[target] = n.Label.Name
+			}
 		}
 	}
 }

@@ -59,6 +59,7 @@ func lower(f *function) *machine {
 		}
 		m.finish = &label{name: "finish"}
 	}
+	m.claimTypeNames()
 	m.block(f.decl.Body.List)
 	if m.finish != nil {
 		m.place(m.finish)
@@ -146,11 +147,7 @@ func (m *machine) stmt(s ast.Stmt) {
 	case nil, *ast.EmptyStmt:
 	case *ast.LabeledStmt:
 		m.place(m.gotos[m.info.Defs[s.Label]])
-		if m.named[s.Stmt] && !m.suspends[s.Stmt] {
-			m.verbatim(s, form("$:\n$$", text(s.Label.Name), line(s.Stmt.Pos()), m.copy(s.Stmt)))
-		} else {
-			m.stmt(s.Stmt)
-		}
+		m.stmt(s.Stmt)
 	case *ast.DeclStmt:
 		m.declaration(s.Decl.(*ast.GenDecl))
 	case *ast.AssignStmt:
@@ -164,7 +161,11 @@ func (m *machine) stmt(s ast.Stmt) {
 	}
 }
 
+// verbatim adds a statement that stays whole.
 func (m *machine) verbatim(s ast.Stmt, c code) {
+	if name := m.named[s]; name != "" {
+		c = form("$:\n$$", text(name), line(s.Pos()), c)
+	}
 	m.add(&instr{pos: s.Pos(), code: c, final: !m.completes(s)})
 }
 
@@ -236,31 +237,45 @@ func (m *machine) declaration(decl *ast.GenDecl) {
 	for _, spec := range decl.Specs {
 		spec := spec.(*ast.ValueSpec)
 		m.settle(spec.Values...)
-		var targets []ast.Expr
+		values := m.copyList(spec.Pos(), spec.Values)
+		var vars []*variable
 		for _, name := range spec.Names {
-			targets = append(targets, name)
-		}
-		if spec.Type != nil && spec.Values != nil && slices.ContainsFunc(targets, isBlank) {
-			for _, name := range spec.Names { // _ = nil is not Go, so a blank gets a typed variable
-				m.declare(m.info.Defs[name])
+			v := m.declare(m.info.Defs[name]) // a blank one too, for the sake of var _ T = nil
+			if spec.Type != nil && !m.usesLocals(spec.Type) {
+				v.declared = m.copy(spec.Type) // [syscall.SizeofX]byte has no one length
 			}
-			m.define(spec.Pos(), m.copyList(spec.Pos(), spec.Values), slices.Clone(m.vars[len(m.vars)-len(targets):])...).converts = true
-			continue
+			vars = append(vars, v)
 		}
-		m.assign(spec.Pos(), targets, m.copyList(spec.Pos(), spec.Values)).converts = spec.Type != nil
+		m.define(spec.Pos(), values, vars...).converts = spec.Type != nil
 	}
 }
 
-// hoist moves local types or constants to the top of Resume. A type keeps its
-// name, which a program can see.
+func (m *machine) usesLocals(e ast.Expr) bool {
+	for n := range ast.Preorder(e) {
+		id, _ := n.(*ast.Ident)
+		if obj := m.info.Uses[id]; obj != nil && (m.isLocal(obj) || m.byObject[obj] != nil) {
+			return true
+		}
+	}
+	return false
+}
+
+// claimTypeNames makes sure that each local type means the same throughout
+// Resume. A type cannot be renamed, since a program can see its name.
+func (m *machine) claimTypeNames() {
+	ast.Inspect(m.decl.Body, func(n ast.Node) bool {
+		if spec, ok := n.(*ast.TypeSpec); ok && !isBlank(spec.Name) && m.names.claim(spec.Name.Name) != spec.Name.Name {
+			m.refuse(spec.Pos(), "the local type %s has the name of something else that the function can see; rename it", spec.Name)
+		}
+		_, isClosure := n.(*ast.FuncLit)
+		return !isClosure
+	})
+}
+
+// hoist moves local types or constants to the top of Resume.
 func (m *machine) hoist(decl *ast.GenDecl) {
 	for _, spec := range decl.Specs {
-		switch spec := spec.(type) {
-		case *ast.TypeSpec:
-			if name := spec.Name.Name; name != "_" && m.names.claim(name) != name {
-				m.refuse(spec.Pos(), "the local type %s has the name of something else that the function needs; rename it", name)
-			}
-		case *ast.ValueSpec:
+		if spec, ok := spec.(*ast.ValueSpec); ok {
 			for _, id := range spec.Names {
 				if !isBlank(id) {
 					m.renamed[id.Pos()] = m.names.claim(id.Name)
@@ -300,21 +315,34 @@ func (m *machine) ifStmt(s *ast.IfStmt) {
 	m.place(end)
 }
 
-// not negates a condition whose awaits are settled.
+// not negates a condition whose awaits are settled. The result may stand as an
+// operand of && and ||; gofmt drops its outer parentheses where it can.
 func (m *machine) not(e ast.Expr) code {
 	e = ast.Unparen(e)
-	if m.replaced[e] == nil {
-		switch e := e.(type) {
-		case *ast.UnaryExpr:
-			if e.Op == token.NOT {
-				return form("($)", m.copy(e.X)) // gofmt drops the parentheses where it can
-			}
-		case *ast.BinaryExpr:
-			if op, ok := map[token.Token]text{token.EQL: "!=", token.NEQ: "=="}[e.Op]; ok {
-				return form("($ $ $)", m.copy(e.X), op, m.copyList(e.OpPos, []ast.Expr{e.Y}))
-			}
-			return form("!($)", m.copy(e))
+	if m.replaced[e] != nil {
+		return form("!$", m.copy(e))
+	}
+	switch e := e.(type) {
+	case *ast.UnaryExpr:
+		if e.Op == token.NOT {
+			return form("($)", m.copy(e.X))
 		}
+	case *ast.BinaryExpr:
+		op, gap := opposites[e.Op], m.lineBreak(e.OpPos, e.Y.Pos())
+		switch {
+		case isLogical(e):
+			return form("($ $ $$)", m.not(e.X), op, gap, m.not(e.Y))
+		case e.Op == token.EQL || e.Op == token.NEQ || isBasic(m.info.TypeOf(e.X), types.IsInteger|types.IsString): // no NaN
+			return form("($ $ $$)", m.copy(e.X), op, gap, m.copy(e.Y))
+		}
+		return form("!($)", m.copy(e))
 	}
 	return form("(!$)", m.copy(e))
+}
+
+var opposites = map[token.Token]text{
+	token.LAND: "||", token.LOR: "&&",
+	token.EQL: "!=", token.NEQ: "==",
+	token.LSS: ">=", token.GEQ: "<",
+	token.GTR: "<=", token.LEQ: ">",
 }

@@ -67,7 +67,7 @@ func (m *machine) await(call *ast.CallExpr, into []*variable) {
 	m.do(token.NoPos, form("if $ {\n$return $$.ErrPending\n}\n$.state = -1", pending,
 		when(len(m.defers) > 0, form("$ = true\n", m.waiting)), when(m.hasValue(), form("$, ", m.value)), corePackage, m.self))
 	if holdsPointers(s.typ) {
-		m.do(token.NoPos, form("$ = $", written{s.variable}, m.zero(s.typ)))
+		m.do(token.NoPos, form("$ = $", written{s.variable}, m.zero(s.variable)))
 	}
 }
 
@@ -230,7 +230,7 @@ func (m *machine) isOrdered(e ast.Expr) bool {
 	switch e := e.(type) {
 	case *ast.CallExpr:
 		if m.info.Types[e.Fun].IsType() {
-			return is[*types.Slice](coreType(m.info.TypeOf(e))) && isString(m.info.TypeOf(e.Args[0]))
+			return is[*types.Slice](coreType(m.info.TypeOf(e))) && isBasic(m.info.TypeOf(e.Args[0]), types.IsString)
 		}
 		return true
 	case *ast.UnaryExpr:

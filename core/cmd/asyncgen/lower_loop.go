@@ -46,7 +46,7 @@ func (m *machine) rangeStmt(s *ast.RangeStmt) {
 	}
 	switch t := pointee(coreType(m.info.TypeOf(s.X))).Underlying().(type) {
 	case *types.Array:
-		m.rangeArray(s, t)
+		m.rangeArray(s)
 	case *types.Slice:
 		x := m.fixed("items", s.X)
 		m.rangeCount(s, intType, form("len($)", x), x)
@@ -55,7 +55,7 @@ func (m *machine) rangeStmt(s *ast.RangeStmt) {
 	case *types.Chan:
 		m.rangeChan(s, t)
 	default:
-		if isString(t) {
+		if isBasic(t, types.IsString) {
 			m.rangeString(s)
 		} else {
 			m.rangeCount(s, m.info.TypeOf(s.X), m.fixed("count", s.X), nil)
@@ -114,24 +114,31 @@ func (m *machine) rangeCount(s *ast.RangeStmt, counter types.Type, limit, items 
 	}, func() { m.do(token.NoPos, form("$++", i)) })
 }
 
-func (m *machine) rangeArray(s *ast.RangeStmt, t *types.Array) {
-	var items code
+// rangeArray leaves the length to len, since it may differ between platforms.
+func (m *machine) rangeArray(s *ast.RangeStmt) {
 	if wanted(s.Value) {
-		items = m.fixed("items", s.X)
-	} else {
-		m.do(s.X.Pos(), form("_ = len($)", m.copy(s.X))) // evaluates the operand exactly when range does
+		items := m.fixed("items", s.X)
+		m.rangeCount(s, intType, form("len($)", items), items)
+		return
 	}
-	m.rangeCount(s, intType, code{number(t.Len())}, items)
+	count := m.temp("count", intType, s.Pos())
+	m.define(s.X.Pos(), form("len($)", m.copy(s.X)), count) // evaluates the operand exactly when range does
+	m.rangeCount(s, intType, code{count}, nil)
 }
 
 func (m *machine) rangeString(s *ast.RangeStmt) {
-	x := m.fixed("str", s.X)
+	x := m.temp("str", types.Typ[types.String], s.Pos())
+	if types.Identical(types.Default(m.info.TypeOf(s.X)), x.typ) {
+		m.define(s.X.Pos(), m.copy(s.X), x)
+	} else {
+		m.define(s.X.Pos(), form("string($)", m.copy(s.X)), x)
+	}
 	offset := m.temp("offset", intType, s.Pos())
 	m.define(token.NoPos, nil, offset)
 	m.loop(s, s.Body, func(end *label) {
 		m.jumpIf(s.Pos(), form("$ >= len($)", offset, x), end)
 		r, size := m.temp("r", types.Typ[types.Rune], s.Pos()), m.temp("size", intType, s.Pos())
-		m.define(s.Pos(), form("$.DecodeRuneInString(string(($)[$:]))", imported{"unicode/utf8", "utf8"}, x, offset), r, size)
+		m.define(s.Pos(), form("$.DecodeRuneInString($[$:])", imported{"unicode/utf8", "utf8"}, x, offset), r, size)
 		m.iterate(s, code{offset}, code{r})
 		m.do(token.NoPos, form("$ += $", offset, size))
 	}, func() {})

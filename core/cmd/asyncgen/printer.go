@@ -91,7 +91,7 @@ func (p *printer) holder(v *variable) code {
 
 // content is the value of a variable's home: its box, if it has one.
 func (p *printer) content(v *variable) code {
-	if name := p.spell(v.typ); v.home == inField && name.local {
+	if v.home == inField && p.spell(v.typ).local {
 		return form("$.(*$)", p.holder(v), p.typeOf(v))
 	}
 	return p.holder(v)
@@ -110,6 +110,14 @@ func (o operand) print(p *printer) {
 		p.printf("($)", o.variable)
 	} else {
 		o.variable.print(p)
+	}
+}
+
+func (a address) print(p *printer) {
+	if a.boxed {
+		p.content(a.variable).print(p)
+	} else {
+		p.printf("&$", a.variable)
 	}
 }
 

@@ -107,7 +107,7 @@ func alignment(t types.Type) int64 {
 	return 8
 }
 
-func isString(t types.Type) bool {
+func isBasic(t types.Type, kinds types.BasicInfo) bool {
 	basic, ok := coreType(t).(*types.Basic)
-	return ok && basic.Info()&types.IsString != 0
+	return ok && basic.Info()&kinds != 0
 }

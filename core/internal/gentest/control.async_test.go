@@ -54,12 +54,8 @@ func (m *noAwaitMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = noAwaitMachine{state: -1}
-}
-
-func (m *noAwaitMachine) unwind(_ any) {
 	m.state = -1
+	*m = noAwaitMachine{state: -1}
 }
 
 // branchesMachine is the future of branches.
@@ -109,7 +105,7 @@ func (m *branchesMachine) Resume(cx *core.Context) (result int, failure error) {
 	m.i = 5
 loop1:
 //line control_test.go:33
-	if !(m.i < 9) {
+	if m.i >= 9 {
 		goto endLoop1
 	}
 //line control_test.go:34
@@ -180,7 +176,7 @@ endIf2:
 endLoop1:
 //line control_test.go:42
 	return 0, errors.New("not reached")
-//line control.async_test.go:184
+//line control.async_test.go:180
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -188,11 +184,6 @@ func (m *branchesMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = branchesMachine{state: -1}
-}
-
-func (m *branchesMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
@@ -201,6 +192,7 @@ func (m *branchesMachine) unwind(_ any) {
 	case 2:
 		core.Cancel(m.future2)
 	}
+	*m = branchesMachine{state: -1}
 }
 
 // labelledLoopsMachine is the future of labelledLoops.
@@ -300,7 +292,9 @@ await3:
 		m.future = nil
 //line control_test.go:51
 		m.total += m.e.Must(v, err)
+//line control_test.go:53
 	plain:
+//line control_test.go:53
 		for k := range 3 {
 			switch {
 			case m.i == 3:
@@ -336,7 +330,7 @@ await4:
 endLoop1:
 //line control_test.go:66
 	return m.total, nil
-//line control.async_test.go:340
+//line control.async_test.go:334
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -344,17 +338,13 @@ func (m *labelledLoopsMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = labelledLoopsMachine{state: -1}
-}
-
-func (m *labelledLoopsMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2, 3, 4:
 		core.Cancel(m.future)
 	}
+	*m = labelledLoopsMachine{state: -1}
 }
 
 // rangesMachine is the future of ranges.
@@ -373,8 +363,10 @@ type rangesMachine struct {
 	index2 int
 	v3     int
 	none   *[2]int
+	count2 int
 	i4     int
 	i5     int
+	str    string
 	offset int
 	items4 []int
 	index3 int
@@ -501,7 +493,7 @@ endLoop2:
 	m.i3 = 0
 loop3:
 //line control_test.go:84
-	if m.i3 >= 3 {
+	if m.i3 >= len(m.items2) {
 		goto endLoop3
 	}
 //line control_test.go:84
@@ -526,11 +518,11 @@ await3:
 	}
 endLoop3:
 //line control_test.go:88
-	m.items3 = &*m.a
+	m.items3 = m.a
 	m.index2 = 0
 loop4:
 //line control_test.go:88
-	if m.index2 >= 3 {
+	if m.index2 >= len(m.items3) {
 		goto endLoop4
 	}
 //line control_test.go:88
@@ -556,11 +548,11 @@ await4:
 endLoop4:
 	m.none = nil
 //line control_test.go:93
-	_ = len(*m.none)
+	m.count2 = len(*m.none)
 	m.i4 = 0
 loop5:
 //line control_test.go:93
-	if m.i4 >= 2 {
+	if m.i4 >= m.count2 {
 		goto endLoop5
 	}
 //line control_test.go:94
@@ -586,15 +578,17 @@ await5:
 endLoop5:
 	m.i5 = 0
 	m.r = 0
+//line control_test.go:98
+	m.str = "aé\xff\xe4\xb8世"
 	m.offset = 0
 loop6:
 	{
 //line control_test.go:98
-		if m.offset >= len("aé\xff\xe4\xb8世") {
+		if m.offset >= len(m.str) {
 			goto endLoop6
 		}
 //line control_test.go:98
-		r2, size := utf8.DecodeRuneInString(string(("aé\xff\xe4\xb8世")[m.offset:]))
+		r2, size := utf8.DecodeRuneInString(m.str[m.offset:])
 //line control_test.go:98
 		m.i5, m.r = m.offset, r2
 		m.offset += size
@@ -635,6 +629,7 @@ loop7:
 	m.items = nil
 	m.a = nil
 	m.items3 = nil
+	m.str = ""
 await7:
 	{
 //line control_test.go:103
@@ -671,6 +666,7 @@ loop8:
 	m.items = nil
 	m.a = nil
 	m.items3 = nil
+	m.str = ""
 	m.items4 = nil
 await8:
 	{
@@ -689,7 +685,7 @@ endLoop8:
 	m.index4 = 0
 loop9:
 //line control_test.go:112
-	if m.index4 >= 2 {
+	if m.index4 >= len(m.none) {
 		goto endLoop9
 	}
 //line control_test.go:112
@@ -700,6 +696,7 @@ loop9:
 	m.items = nil
 	m.a = nil
 	m.items3 = nil
+	m.str = ""
 	m.items4 = nil
 	m.ch = nil
 await9:
@@ -719,7 +716,7 @@ await9:
 endLoop9:
 //line control_test.go:115
 	return nil
-//line control.async_test.go:723
+//line control.async_test.go:720
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -727,17 +724,13 @@ func (m *rangesMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = rangesMachine{state: -1}
-}
-
-func (m *rangesMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2, 3, 4, 5, 6, 7, 8, 9:
 		core.Cancel(m.future)
 	}
+	*m = rangesMachine{state: -1}
 }
 
 // mapRangesMachine is the future of mapRanges.
@@ -891,7 +884,7 @@ endLoop3:
 //line control_test.go:134
 	m2.e.Log(m2.sum)
 	return nil
-//line control.async_test.go:895
+//line control.async_test.go:888
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -899,17 +892,13 @@ func (m2 *mapRangesMachine) Cancel() {
 	if m2.state < 0 {
 		return
 	}
-	m2.unwind(nil)
-	*m2 = mapRangesMachine{state: -1}
-}
-
-func (m2 *mapRangesMachine) unwind(_ any) {
 	at := m2.state
 	m2.state = -1
 	switch at {
 	case 1, 2, 3:
 		core.Cancel(m2.future)
 	}
+	*m2 = mapRangesMachine{state: -1}
 }
 
 // switchesMachine is the future of switches.
@@ -1089,7 +1078,7 @@ next1:
 endLoop1:
 //line control_test.go:162
 	return nil
-//line control.async_test.go:1093
+//line control.async_test.go:1082
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1097,17 +1086,13 @@ func (m *switchesMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = switchesMachine{state: -1}
-}
-
-func (m *switchesMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2, 3, 4, 5:
 		core.Cancel(m.future)
 	}
+	*m = switchesMachine{state: -1}
 }
 
 // typeSwitchesMachine is the future of typeSwitches.
@@ -1313,7 +1298,7 @@ await5:
 endSwitch2:
 //line control_test.go:185
 	return nil
-//line control.async_test.go:1317
+//line control.async_test.go:1302
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1321,17 +1306,13 @@ func (m *typeSwitchesMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = typeSwitchesMachine{state: -1}
-}
-
-func (m *typeSwitchesMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2, 3, 4, 5:
 		core.Cancel(m.future)
 	}
+	*m = typeSwitchesMachine{state: -1}
 }
 
 // selectsMachine is the future of selects.
@@ -1462,7 +1443,7 @@ endSwitch1:
 endLoop1:
 //line control_test.go:206
 	return nil
-//line control.async_test.go:1466
+//line control.async_test.go:1447
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1470,17 +1451,13 @@ func (m *selectsMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = selectsMachine{state: -1}
-}
-
-func (m *selectsMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2, 3:
 		core.Cancel(m.future)
 	}
+	*m = selectsMachine{state: -1}
 }
 
 // gotosMachine is the future of gotos.
@@ -1588,7 +1565,7 @@ await2:
 //line control_test.go:224
 		return v, err
 	}
-//line control.async_test.go:1592
+//line control.async_test.go:1569
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1600,6 +1577,7 @@ func (m *gotosMachine) Cancel() {
 	*m = gotosMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *gotosMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
@@ -1730,7 +1708,7 @@ endLoop1:
 	goto finish1
 finish1:
 	return m.n, m.err
-//line control.async_test.go:1734
+//line control.async_test.go:1712
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1742,6 +1720,7 @@ func (m *iteratorsMachine) Cancel() {
 	*m = iteratorsMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *iteratorsMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1

@@ -197,43 +197,44 @@ func (m2 *deferOperandsMachine) Cancel() {
 	*m2 = deferOperandsMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m2 *deferOperandsMachine) unwind(panicked any) {
 	at := m2.state
 	m2.state = -1
 	if m2.deferred {
 //line defer_test.go:39
 		defer func() { m2.e.Log(m2.n, m2.m) }()
-//line defer.async_test.go:207
+//line defer.async_test.go:208
 	}
 	if m2.deferred2 {
 //line defer_test.go:40
 		defer delete(m2.m, m2.saved5)
-//line defer.async_test.go:212
+//line defer.async_test.go:213
 	}
 	if m2.deferred3 {
 //line defer_test.go:41
 		defer m2.e.Log("saved", m2.saved6, m2.saved7, m2.saved8, nil, 2.5)
-//line defer.async_test.go:217
+//line defer.async_test.go:218
 	}
 	if m2.deferred4 {
 //line defer_test.go:42
 		defer m2.e.Log(m2.saved9...)
-//line defer.async_test.go:222
+//line defer.async_test.go:223
 	}
 	if m2.deferred5 {
 //line defer_test.go:43
 		defer func(n int, err error) { m2.e.Log(n, err) }(m2.saved10, m2.saved11)
-//line defer.async_test.go:227
+//line defer.async_test.go:228
 	}
 	if m2.deferred6 {
 //line defer_test.go:46
 		defer m2.e.Log("taken", m2.saved12)
-//line defer.async_test.go:232
+//line defer.async_test.go:233
 	}
 	if m2.deferred7 {
 //line defer_test.go:48
 		defer m2.e.Log("not taken")
-//line defer.async_test.go:237
+//line defer.async_test.go:238
 	}
 	var from func(int)
 	from = func(i int) {
@@ -367,7 +368,7 @@ await1:
 //line defer_test.go:75
 		return err
 	}
-//line defer.async_test.go:371
+//line defer.async_test.go:372
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -379,53 +380,54 @@ func (m *deferMethodsMachine) Cancel() {
 	*m = deferMethodsMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *deferMethodsMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line defer_test.go:64
 		defer m.saved.byValue()
-//line defer.async_test.go:389
+//line defer.async_test.go:391
 	}
 	if m.deferred2 {
 //line defer_test.go:65
 		defer m.saved2.byPointer()
-//line defer.async_test.go:394
+//line defer.async_test.go:396
 	}
 	if m.deferred3 {
 //line defer_test.go:66
 		defer m.saved3()
-//line defer.async_test.go:399
+//line defer.async_test.go:401
 	}
 	if m.deferred4 {
 //line defer_test.go:67
 		defer m.saved4.byPointer()
-//line defer.async_test.go:404
+//line defer.async_test.go:406
 	}
 	if m.deferred5 {
 //line defer_test.go:68
 		defer m.saved5()
-//line defer.async_test.go:409
+//line defer.async_test.go:411
 	}
 	if m.deferred6 {
 //line defer_test.go:69
 		defer m.inline.byPointer()
-//line defer.async_test.go:414
+//line defer.async_test.go:416
 	}
 	if m.deferred7 {
 //line defer_test.go:70
 		defer m.saved6()
-//line defer.async_test.go:419
+//line defer.async_test.go:421
 	}
 	if m.deferred8 {
 //line defer_test.go:71
 		defer m.saved7.byPointer()
-//line defer.async_test.go:424
+//line defer.async_test.go:426
 	}
 	if m.deferred9 {
 //line defer_test.go:72
 		defer m.saved8(m.saved9)
-//line defer.async_test.go:429
+//line defer.async_test.go:431
 	}
 	switch at {
 	case 1:
@@ -566,7 +568,7 @@ await2:
 //line defer_test.go:89
 		return err
 	}
-//line defer.async_test.go:570
+//line defer.async_test.go:572
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -578,13 +580,14 @@ func (m *deferInLoopMachine) Cancel() {
 	*m = deferInLoopMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *deferInLoopMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line defer_test.go:80
 		defer m.e.Log("first")
-//line defer.async_test.go:588
+//line defer.async_test.go:591
 	}
 	var from func(int)
 	from = func(i2 int) {
@@ -694,7 +697,7 @@ await2:
 	}
 finish1:
 	return m.n, m.err
-//line defer.async_test.go:698
+//line defer.async_test.go:701
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -706,6 +709,7 @@ func (m *recoverNamedMachine) Cancel() {
 	*m = recoverNamedMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *recoverNamedMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
@@ -717,7 +721,7 @@ func (m *recoverNamedMachine) unwind(panicked any) {
 			}
 			m.n *= 10
 		}()
-//line defer.async_test.go:721
+//line defer.async_test.go:725
 	}
 	switch at {
 	case 1, 2:
@@ -790,7 +794,7 @@ await1:
 //line defer_test.go:115
 		return v, err
 	}
-//line defer.async_test.go:794
+//line defer.async_test.go:798
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -802,18 +806,19 @@ func (m *recoverUnnamedMachine) Cancel() {
 	*m = recoverUnnamedMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *recoverUnnamedMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line defer_test.go:113
 		defer rescue(m.e, "outer")
-//line defer.async_test.go:812
+//line defer.async_test.go:817
 	}
 	if m.deferred2 {
 //line defer_test.go:114
 		defer m.e.Log("may panic after the return")
-//line defer.async_test.go:817
+//line defer.async_test.go:822
 	}
 	switch at {
 	case 1:
@@ -890,7 +895,7 @@ await1:
 		m.e.Log(err, recover())
 		panic(errors.New("first"))
 	}
-//line defer.async_test.go:894
+//line defer.async_test.go:899
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -902,13 +907,14 @@ func (m *panicsInDefersMachine) Cancel() {
 	*m = panicsInDefersMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *panicsInDefersMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line defer_test.go:120
 		defer func() { panic(fmt.Sprint("again: ", recover())) }()
-//line defer.async_test.go:912
+//line defer.async_test.go:918
 	}
 	if m.deferred2 {
 		e2 := m.e
@@ -916,12 +922,12 @@ func (m *panicsInDefersMachine) unwind(panicked any) {
 		defer func() {
 			func() { e2.Log("too deep", recover()) }()
 		}()
-//line defer.async_test.go:920
+//line defer.async_test.go:926
 	}
 	if m.deferred3 {
 //line defer_test.go:124
 		defer panic("second")
-//line defer.async_test.go:925
+//line defer.async_test.go:931
 	}
 	switch at {
 	case 1:
@@ -998,7 +1004,7 @@ await1:
 //line defer_test.go:134
 		return err
 	}
-//line defer.async_test.go:1002
+//line defer.async_test.go:1008
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1010,18 +1016,19 @@ func (m *deferNilInterfaceMachine) Cancel() {
 	*m = deferNilInterfaceMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *deferNilInterfaceMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line defer_test.go:132
 		defer m.e.Log("unwinding")
-//line defer.async_test.go:1020
+//line defer.async_test.go:1027
 	}
 	if m.deferred2 {
 //line defer_test.go:133
 		defer m.c.Close()
-//line defer.async_test.go:1025
+//line defer.async_test.go:1032
 	}
 	switch at {
 	case 1:
@@ -1095,7 +1102,7 @@ await1:
 //line defer_test.go:141
 		return err
 	}
-//line defer.async_test.go:1099
+//line defer.async_test.go:1106
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1107,13 +1114,14 @@ func (m *deferNilFuncMachine) Cancel() {
 	*m = deferNilFuncMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *deferNilFuncMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line defer_test.go:140
 		defer m.f()
-//line defer.async_test.go:1117
+//line defer.async_test.go:1125
 	}
 	switch at {
 	case 1:
@@ -1205,7 +1213,7 @@ await1:
 //line defer_test.go:151
 		return err
 	}
-//line defer.async_test.go:1209
+//line defer.async_test.go:1217
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1217,13 +1225,14 @@ func (m *deferContextMachine) Cancel() {
 	*m = deferContextMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *deferContextMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line defer_test.go:147
 		defer func() { m.e.Log(m.context.Executor() == m.ex) }()
-//line defer.async_test.go:1227
+//line defer.async_test.go:1236
 	}
 	var from func(int)
 	from = func(i int) {

@@ -114,13 +114,14 @@ func (m *sumMachine) Cancel() {
 	*m = sumMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *sumMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line nest_test.go:25
 		defer m.e.Log("leaving sum")
-//line nest.async_test.go:124
+//line nest.async_test.go:125
 	}
 	switch at {
 	case 1:
@@ -254,7 +255,7 @@ await4:
 //line nest_test.go:41
 		return strconv.Itoa(n), err
 	}
-//line nest.async_test.go:258
+//line nest.async_test.go:259
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -266,13 +267,14 @@ func (m *callsFunctionsMachine) Cancel() {
 	*m = callsFunctionsMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *callsFunctionsMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line nest_test.go:35
 		defer rescue(m.e, "caller")
-//line nest.async_test.go:276
+//line nest.async_test.go:278
 	}
 	switch at {
 	case 1, 3, 4:
@@ -337,7 +339,7 @@ await1:
 		m.g.n += m.g.e.Must(v, err)
 		return m.g.n, nil
 	}
-//line nest.async_test.go:341
+//line nest.async_test.go:343
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -345,17 +347,13 @@ func (m *guardPeekMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = guardPeekMachine{state: -1}
-}
-
-func (m *guardPeekMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		rt.Cancel(m.future)
 	}
+	*m = guardPeekMachine{state: -1}
 }
 
 // guardBumpMachine is the future of bump.
@@ -420,7 +418,7 @@ await1:
 		m.g.n += m.g.e.Must(v, err) + m.by
 		return nil
 	}
-//line nest.async_test.go:424
+//line nest.async_test.go:422
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -432,13 +430,14 @@ func (m *guardBumpMachine) Cancel() {
 	*m = guardBumpMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *guardBumpMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line nest_test.go:52
 		defer m.g.byPointer()
-//line nest.async_test.go:442
+//line nest.async_test.go:441
 	}
 	switch at {
 	case 1:
@@ -539,7 +538,7 @@ await3:
 //line nest_test.go:62
 		return v, err2
 	}
-//line nest.async_test.go:543
+//line nest.async_test.go:542
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -547,11 +546,6 @@ func (m *callsMethodsMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = callsMethodsMachine{state: -1}
-}
-
-func (m *callsMethodsMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
@@ -560,6 +554,7 @@ func (m *callsMethodsMachine) unwind(_ any) {
 	case 3:
 		m.peekCall.Cancel()
 	}
+	*m = callsMethodsMachine{state: -1}
 }
 
 // stackPushMachine is the future of push.
@@ -616,7 +611,7 @@ await1:
 		m.s.items = append(m.s.items, item)
 		return err
 	}
-//line nest.async_test.go:620
+//line nest.async_test.go:615
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -624,17 +619,13 @@ func (m *stackPushMachine[E]) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = stackPushMachine[E]{state: -1}
-}
-
-func (m *stackPushMachine[E]) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		rt.Cancel(m.future)
 	}
+	*m = stackPushMachine[E]{state: -1}
 }
 
 // eachMachine is the future of each.
@@ -712,7 +703,7 @@ endLoop1:
 	goto finish1
 finish1:
 	return m.last, err
-//line nest.async_test.go:716
+//line nest.async_test.go:707
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -720,17 +711,13 @@ func (m *eachMachine[S, E, F]) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = eachMachine[S, E, F]{state: -1}
-}
-
-func (m *eachMachine[S, E, F]) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		rt.Cancel(m.future)
 	}
+	*m = eachMachine[S, E, F]{state: -1}
 }
 
 // callsGenericsMachine is the future of callsGenerics.
@@ -822,7 +809,7 @@ await3:
 //line nest_test.go:93
 		return v, err
 	}
-//line nest.async_test.go:826
+//line nest.async_test.go:813
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -830,11 +817,6 @@ func (m *callsGenericsMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = callsGenericsMachine{state: -1}
-}
-
-func (m *callsGenericsMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
@@ -845,6 +827,7 @@ func (m *callsGenericsMachine) unwind(_ any) {
 	case 3:
 		m.eachCall2.Cancel()
 	}
+	*m = callsGenericsMachine{state: -1}
 }
 
 // callsOtherPackageMachine is the future of callsOtherPackage.
@@ -936,7 +919,7 @@ await3:
 //line nest_test.go:101
 		return v, err
 	}
-//line nest.async_test.go:940
+//line nest.async_test.go:923
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -944,11 +927,6 @@ func (m *callsOtherPackageMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = callsOtherPackageMachine{state: -1}
-}
-
-func (m *callsOtherPackageMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
@@ -959,6 +937,7 @@ func (m *callsOtherPackageMachine) unwind(_ any) {
 	case 3:
 		m.twiceCall.Cancel()
 	}
+	*m = callsOtherPackageMachine{state: -1}
 }
 
 // recursesMachine is the future of recurses.
@@ -1013,7 +992,7 @@ await1:
 //line nest_test.go:105
 		return v, err
 	}
-//line nest.async_test.go:1017
+//line nest.async_test.go:996
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1021,17 +1000,13 @@ func (m *recursesMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = recursesMachine{state: -1}
-}
-
-func (m *recursesMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		m.evenCall.Cancel()
 	}
+	*m = recursesMachine{state: -1}
 }
 
 // evenMachine is the future of even.
@@ -1119,7 +1094,7 @@ await2:
 //line nest_test.go:113
 		return v, err
 	}
-//line nest.async_test.go:1123
+//line nest.async_test.go:1098
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1131,13 +1106,14 @@ func (m *evenMachine) Cancel() {
 	*m = evenMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *evenMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line nest_test.go:112
 		defer m.e.Log("even", m.n)
-//line nest.async_test.go:1141
+//line nest.async_test.go:1117
 	}
 	switch at {
 	case 1:
@@ -1221,7 +1197,7 @@ await2:
 //line nest_test.go:118
 		return m.operand + m.e.Must(v, err), nil
 	}
-//line nest.async_test.go:1225
+//line nest.async_test.go:1201
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1229,11 +1205,6 @@ func (m *oddMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = oddMachine{state: -1}
-}
-
-func (m *oddMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
@@ -1242,6 +1213,7 @@ func (m *oddMachine) unwind(_ any) {
 	case 2:
 		m.evenCall.Cancel()
 	}
+	*m = oddMachine{state: -1}
 }
 
 // givesPendingMachine is the future of givesPending.
@@ -1276,7 +1248,7 @@ func (m *givesPendingMachine) Resume(cx *rt.Context) (failure error) {
 	m.state = -1
 //line nest_test.go:122
 	return rt.ErrPending
-//line nest.async_test.go:1280
+//line nest.async_test.go:1252
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1284,12 +1256,8 @@ func (m *givesPendingMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = givesPendingMachine{state: -1}
-}
-
-func (m *givesPendingMachine) unwind(_ any) {
 	m.state = -1
+	*m = givesPendingMachine{state: -1}
 }
 
 // returnsPendingMachine is the future of returnsPending.
@@ -1360,7 +1328,7 @@ await2:
 //line nest_test.go:129
 		return err
 	}
-//line nest.async_test.go:1364
+//line nest.async_test.go:1332
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1368,15 +1336,11 @@ func (m *returnsPendingMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = returnsPendingMachine{state: -1}
-}
-
-func (m *returnsPendingMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2:
 		m.givesPendingCall.Cancel()
 	}
+	*m = returnsPendingMachine{state: -1}
 }

@@ -139,17 +139,13 @@ func (m *shadowingMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = shadowingMachine{state: -1}
-}
-
-func (m *shadowingMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2, 3, 4:
 		core.Cancel(m.future)
 	}
+	*m = shadowingMachine{state: -1}
 }
 
 // awkwardNamesMachine is the future of awkwardNames.
@@ -246,7 +242,7 @@ await1:
 		m2.state = -1
 		m2.future = nil
 //line variable_test.go:53
-		m2.e.Log(err, &*m2.len2 != &*m2.new2)
+		m2.e.Log(err, m2.len2 != m2.new2)
 		m2.index++
 		goto loop1
 	}
@@ -256,7 +252,7 @@ endLoop1:
 //line not.go:1
 	$text`)
 	return nil
-//line variable.async_test.go:260
+//line variable.async_test.go:256
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -268,6 +264,7 @@ func (m2 *awkwardNamesMachine) Cancel() {
 	*m2 = awkwardNamesMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m2 *awkwardNamesMachine) unwind(panicked any) {
 	at := m2.state
 	m2.state = -1
@@ -393,7 +390,7 @@ await2:
 	}
 finish1:
 	return *m.n, m.unnamed
-//line variable.async_test.go:397
+//line variable.async_test.go:394
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -401,11 +398,6 @@ func (m *capturesMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = capturesMachine{state: -1}
-}
-
-func (m *capturesMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
@@ -414,6 +406,7 @@ func (m *capturesMachine) unwind(_ any) {
 	case 2:
 		core.Cancel(m.future2)
 	}
+	*m = capturesMachine{state: -1}
 }
 
 // loopVariablesMachine is the future of loopVariables.
@@ -466,7 +459,7 @@ func (m *loopVariablesMachine) Resume(cx *core.Context) (failure error) {
 loop1:
 	{
 //line variable_test.go:82
-		if !(*m.i < 5) {
+		if *m.i >= 5 {
 			goto endLoop1
 		}
 //line variable_test.go:83
@@ -538,7 +531,7 @@ endLoop2:
 //line variable_test.go:95
 	m.e.Log(*m.pointers[0], *m.pointers[1])
 	return nil
-//line variable.async_test.go:542
+//line variable.async_test.go:535
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -546,28 +539,21 @@ func (m *loopVariablesMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = loopVariablesMachine{state: -1}
-}
-
-func (m *loopVariablesMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2:
 		core.Cancel(m.future)
 	}
+	*m = loopVariablesMachine{state: -1}
 }
 
 // addressesMachine is the future of addresses.
 type addressesMachine struct {
-	e     *Env
-	text  *strings.Builder
-	array *[4]byte
-	pair  *struct {
-		a [1]int
-		b [1]int
-	}
+	e      *Env
+	text   *strings.Builder
+	array  *[4]byte
+	pair   *struct{ a, b [1]int }
 	window []byte
 	p      *int
 	future *Step
@@ -605,10 +591,7 @@ func (m *addressesMachine) Resume(cx *core.Context) (result string, failure erro
 	m.state = -1
 	m.text = new(strings.Builder)
 	m.array = new([4]byte)
-	m.pair = new(struct {
-		a [1]int
-		b [1]int
-	})
+	m.pair = new(struct{ a, b [1]int })
 //line variable_test.go:104
 	(*m.text).WriteString("a")
 	m.window, m.p = (*m.array)[1:], &(*m.pair).b[0]
@@ -627,10 +610,10 @@ await1:
 //line variable_test.go:107
 		m.window[0], *m.p = 'b', 7
 		order := binary.BigEndian
-		fmt.Fprint(&*m.text, order.Uint16((*m.array)[:]), *m.pair)
+		fmt.Fprint(m.text, order.Uint16((*m.array)[:]), *m.pair)
 		return (*m.text).String(), err
 	}
-//line variable.async_test.go:634
+//line variable.async_test.go:617
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -638,17 +621,13 @@ func (m *addressesMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = addressesMachine{state: -1}
-}
-
-func (m *addressesMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		core.Cancel(m.future)
 	}
+	*m = addressesMachine{state: -1}
 }
 
 // localTypesMachine is the future of localTypes.
@@ -657,6 +636,7 @@ type localTypesMachine struct {
 	all     any
 	p       any
 	defers  []func(func())
+	count   int
 	i       int
 	future  *Step
 	future2 any
@@ -692,13 +672,13 @@ func (m *localTypesMachine) Resume(cx *core.Context) (result any, failure error)
 		zero = iota
 		size
 	)
-//line variable.async_test.go:696
+//line variable.async_test.go:676
 //line variable_test.go:123
 	type point struct{ x, y int }
-//line variable.async_test.go:699
+//line variable.async_test.go:679
 //line variable_test.go:124
 	type path = [size + 1]point
-//line variable.async_test.go:702
+//line variable.async_test.go:682
 	waiting := false
 	defer func() {
 		if !waiting {
@@ -729,12 +709,12 @@ func (m *localTypesMachine) Resume(cx *core.Context) (result any, failure error)
 			})
 		}
 //line variable_test.go:128
-		_ = len(*m.all.(*[2]point))
+		m.count = len(*m.all.(*[2]point))
 		m.i = 0
 	}
 loop1:
 //line variable_test.go:128
-	if m.i >= 2 {
+	if m.i >= m.count {
 		goto endLoop1
 	}
 //line variable_test.go:129
@@ -773,7 +753,7 @@ await2:
 endLoop1:
 //line variable_test.go:132
 	return *m.all.(*[2]point), nil
-//line variable.async_test.go:777
+//line variable.async_test.go:757
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -785,6 +765,7 @@ func (m *localTypesMachine) Cancel() {
 	*m = localTypesMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *localTypesMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
@@ -1091,7 +1072,7 @@ await11:
 //line variable_test.go:146
 		return m2.operand10, errors.Join(m2.err2, err3)
 	}
-//line variable.async_test.go:1095
+//line variable.async_test.go:1076
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1099,17 +1080,13 @@ func (m2 *evaluationOrderMachine) Cancel() {
 	if m2.state < 0 {
 		return
 	}
-	m2.unwind(nil)
-	*m2 = evaluationOrderMachine{state: -1}
-}
-
-func (m2 *evaluationOrderMachine) unwind(_ any) {
 	at := m2.state
 	m2.state = -1
 	switch at {
 	case 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11:
 		core.Cancel(m2.future)
 	}
+	*m2 = evaluationOrderMachine{state: -1}
 }
 
 // declarationsMachine is the future of declarations.
@@ -1195,7 +1172,10 @@ await2:
 		m.state = -1
 		m.future = nil
 //line variable_test.go:156
-		_, _ = v, err
+		unnamed, unnamed2 := v, err
+		_ = unnamed
+		_ = unnamed2
+//line variable_test.go:157
 		m.future = m.e.Wait(3)
 		m.state = 3
 	}
@@ -1242,7 +1222,7 @@ await5:
 		m.e.Log(err, fmt.Sprintf("%T %T %T", m.b, m.c, m.f), m.a, m.b, m.d, m.ok)
 		return nil
 	}
-//line variable.async_test.go:1246
+//line variable.async_test.go:1226
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -1250,15 +1230,11 @@ func (m *declarationsMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = declarationsMachine{state: -1}
-}
-
-func (m *declarationsMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2, 3, 4, 5:
 		core.Cancel(m.future)
 	}
+	*m = declarationsMachine{state: -1}
 }

@@ -100,13 +100,14 @@ func (m *TwiceMachine[F]) Cancel() {
 	*m = TwiceMachine[F]{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *TwiceMachine[F]) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
 //line other.go:10
 		defer m.done("twice")
-//line other.async.go:110
+//line other.async.go:111
 	}
 	switch at {
 	case 1, 2:
@@ -171,7 +172,7 @@ await1:
 		m.c.Total += n
 		return err
 	}
-//line other.async.go:175
+//line other.async.go:176
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -179,15 +180,11 @@ func (m *CounterAddMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = CounterAddMachine{state: -1}
-}
-
-func (m *CounterAddMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1:
 		core.Cancel(m.future)
 	}
+	*m = CounterAddMachine{state: -1}
 }
