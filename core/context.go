@@ -36,10 +36,12 @@ func (cx *Context) Wake(w Waker) {
 // A future that polls several others starts with a different one after a poll
 // in which the budget ran out, or the first could starve the rest.
 func (cx *Context) Spend() bool {
-	cx.ex.budget--
-	return cx.ex.budget >= 0 || cx.overspent()
+	ex := cx.ex
+	ex.budget--
+	return ex.budget >= 0 || cx.overspent()
 }
 
+//go:noinline // so that Spend can be
 func (cx *Context) overspent() bool {
 	cx.ex.pacer.countdown = 0 // a long poll: look at the clock after it
 	cx.Wake(cx.waker)

@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"expvar"
 	"fmt"
 	"time"
 
@@ -95,6 +96,16 @@ func ExampleInterval() {
 	}))
 	fmt.Println(err)
 	// Output: beat beat beat <nil>
+}
+
+func ExampleExecutor_Stats() {
+	ex := core.NewExecutor()
+	defer ex.Close()
+
+	stats := expvar.Func(func() any { return ex.Stats() }) // for expvar.Publish
+	core.Spawn(ex, core.Sleep(time.Hour))
+	fmt.Println(stats)
+	// Output: {"Tasks":1,"Spawned":1,"Polls":0,"Sleeps":0,"Sources":0,"Timers":0}
 }
 
 func ExampleExecutor_Tasks() {

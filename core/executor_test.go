@@ -183,8 +183,8 @@ func TestStatsAndTasks(t *testing.T) {
 
 func waitForever(co *core.Co) error { return core.Do(co, &probe{}) }
 
-func blockThreeSeconds(*core.Co) error {
-	time.Sleep(3 * time.Second)
+func blockOneSecond(*core.Co) error {
+	time.Sleep(time.Second)
 	return nil
 }
 
@@ -193,16 +193,18 @@ func TestBlockingTaskIsLoggedOnceWhileItBlocks(t *testing.T) {
 		ex, log := newExecutor(t)
 		_, err := core.BlockOn(ex, core.AsyncVoid(func(co *core.Co) error {
 			for range 10 { // many slow polls of one task are not one long poll
-				time.Sleep(900 * time.Millisecond)
+				time.Sleep(700 * time.Millisecond)
 				yield(co)
 			}
 			_ = core.Do(co, core.Sleep(time.Minute))
 			assert.Empty(t, log.String())
-			time.AfterFunc(1500*time.Millisecond, func() { assert.Contains(t, log.String(), "blockThreeSeconds") })
-			return core.Do(co, core.Spawn(co.Context(), core.AsyncVoid(blockThreeSeconds)))
+			time.AfterFunc(990*time.Millisecond, func() { assert.Contains(t, log.String(), "blockOneSecond") })
+			err := core.Do(co, core.Spawn(co.Context(), core.AsyncVoid(blockOneSecond)))
+			time.Sleep(time.Minute)
+			return err
 		}))
 		require.NoError(t, err)
-		assert.Equal(t, 1, strings.Count(log.String(), "blocking its executor"))
+		assert.Equal(t, 2, strings.Count(log.String(), "blocking its executor"), "once for each of the two")
 	})
 }
 

@@ -92,6 +92,13 @@ func TestFaultEndsOnlyItsTask(t *testing.T) {
 	}
 }
 
+func TestNilFutureFailsItsTask(t *testing.T) {
+	ex, log := newExecutor(t)
+	_, err := core.BlockOn(ex, (*core.Coroutine[int])(nil))
+	assert.ErrorContains(t, err, "nil pointer")
+	assert.Contains(t, log.String(), "core.Coroutine[int]")
+}
+
 func TestPanicWithAnErrorUnwraps(t *testing.T) {
 	ex, _ := newExecutor(t)
 	_, err := core.BlockOn(ex, core.AsyncVoid(func(*core.Co) error { panic(io.EOF) }))

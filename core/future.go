@@ -95,7 +95,12 @@ func final(err error) error {
 // TaskName names a future in logs and in [Executor.Tasks]: by its type, or by
 // its method TaskName() string if it has one. That method may be called from
 // any goroutine during a poll, so it reads only fields that never change.
-func TaskName[F any](f F) string {
+func TaskName[F any](f F) (name string) {
+	defer func() {
+		if recover() != nil { // a nil future, say: the very fault that is being reported
+			name = fmt.Sprintf("%T", f)
+		}
+	}()
 	if n, ok := any(f).(interface{ TaskName() string }); ok {
 		return n.TaskName()
 	}

@@ -10,7 +10,7 @@ const (
 	turnEvery = instant(50 * time.Microsecond)
 	// maxStride is the most polls between two looks at the clock, which costs
 	// more than a short poll.
-	maxStride = 64
+	maxStride = 16
 
 	// A busy loop stands aside for goroutines this often. With one P nothing
 	// else can run them; with more, standing aside costs a move to another thread.

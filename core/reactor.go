@@ -103,6 +103,7 @@ func (r *Reactor) deregister(fd int) error {
 
 func (r *Reactor) forget(reg *registration) {
 	if reg.rare != nil {
+		reg.rare.alarm.waiters = WakerSet{}
 		reg.rare.alarm.Cancel()
 	}
 	reg.readers, reg.rare = WakerSet{}, nil

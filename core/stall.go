@@ -7,11 +7,13 @@ import (
 )
 
 const (
-	stallLimit  = time.Second
-	stallChecks = 4 // in each stallLimit
+	stallPeriod = 100 * time.Millisecond
+	// The first check may come a whole period into a poll, and each a little late.
+	// This many more still catch a poll of one second.
+	stallChecks = 8
 )
 
-// A stallWatch logs a task that keeps its executor for stallLimit. Each check
+// A stallWatch logs a task that keeps its executor for about a second. Each check
 // takes current, and each poll puts it back; a poll is stuck while checks find
 // nothing. The checks stop when they find the executor asleep.
 type stallWatch struct {
@@ -39,16 +41,16 @@ func (w *stallWatch) arm(ex *Executor) {
 	defer w.mu.Unlock()
 	w.armed.Store(true)
 	if w.timer == nil {
-		w.timer = time.AfterFunc(stallLimit/stallChecks, func() { w.check(ex) })
+		w.timer = time.AfterFunc(stallPeriod, func() { w.check(ex) })
 	} else {
-		w.timer.Reset(stallLimit / stallChecks)
+		w.timer.Reset(stallPeriod)
 	}
 }
 
 func (w *stallWatch) check(ex *Executor) {
 	if t := w.stuck(); t != nil && t.pin() {
 		ex.Logger().Warn("rouse: a task is blocking its executor; move blocking or long work to future.Blocking",
-			"task", t.body.name(), "for", stallLimit)
+			"task", t.body.name())
 	}
 }
 
@@ -67,7 +69,7 @@ func (w *stallWatch) stuck() *Task {
 		return nil
 	}
 	w.armed.Store(true)
-	w.timer.Reset(stallLimit / stallChecks)
+	w.timer.Reset(stallPeriod)
 	if t != nil {
 		w.current.CompareAndSwap(t, nil)
 		w.suspect, w.missed = t, 0

@@ -272,25 +272,29 @@ func TestDeferredWorkRunsWhenTheTaskWaitsOrEnds(t *testing.T) {
 func TestMemoryReturnsAfterAMillionTasksAndTimers(t *testing.T) {
 	const n = 1_000_000
 	run(t, func(co *core.Co) error {
-		var never core.Shared[int]
+		var never core.Shared[core.Void]
 		before := liveHeap()
 		handles := make([]*core.JoinHandle[core.Void], n)
 		for i := range handles {
-			handles[i] = core.Spawn(co.Context(), core.Sleep(time.Hour))
+			if i%10 == 0 {
+				handles[i] = core.Spawn(co.Context(), &never)
+			} else {
+				handles[i] = core.Spawn(co.Context(), core.Sleep(time.Hour))
+			}
 		}
 		yield(co)
 		for _, h := range handles {
 			h.Abort()
 		}
 		_ = core.Do(co, handles[n-1])
-		for range n / 10 { // waiters that give up must not pile up either
+		for range n / 100 { // waiters that give up must not pile up either
 			h := core.Spawn(co.Context(), &never)
 			yield(co)
 			h.Abort()
 		}
 		yield(co)
 		assert.Less(t, liveHeap()-before, int64(256<<10))
-		never.Complete(0, nil)
+		never.Complete(core.Void{}, nil)
 		return nil
 	})
 }

@@ -80,9 +80,9 @@ func (t *Timer) Cancel() {
 		t.ex.wheel.settle()
 		t.ex.wheel.remove(t)
 	}
-	t.ex = nil
-	// One of several waiters has left; the others put the timer back.
-	if others, ok := t.waiters.Take().w.(*wakerList); ok {
-		others.Wake()
+	// Other tasks that wait for it put it back.
+	if w := t.waiters.Take().w; w != nil && w != Waker(t.ex.task) {
+		w.Wake()
 	}
+	t.ex = nil
 }

@@ -110,6 +110,9 @@ func TestTimerOutlivesOneOfTwoWaiters(t *testing.T) {
 		first, second := core.Spawn(co.Context(), timer), core.Spawn(co.Context(), timer)
 		yield(co)
 		first.Abort()
+		yield(co)
+		yield(co)
+		timer.Cancel() // as a race does to an arm that it never polled
 		assert.NoError(t, core.Do(co, second))
 		assert.Equal(t, time.Second, since())
 	})

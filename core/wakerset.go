@@ -1,6 +1,6 @@
 package core
 
-import "slices"
+import "math/rand/v2"
 
 // A WakerSet holds the wakers that wait for one thing. A future that moved to
 // another task looks just like a second waiter, so the set keeps every distinct
@@ -58,29 +58,37 @@ func (s *WakerSet) wake(cx *Context) {
 }
 
 type wakerList struct {
-	order   []Waker
-	has     map[Waker]Void
-	pruneAt int
+	order []Waker
+	has   map[Waker]Void
 }
 
 func (l *wakerList) add(w Waker) {
 	if _, ok := l.has[w]; ok {
 		return
 	}
-	// Waiters that give up never say so. Sweeping each time the list has doubled
-	// bounds it by the live ones, in constant time for each add.
-	if len(l.order) >= l.pruneAt {
-		l.order = slices.DeleteFunc(l.order, func(w Waker) bool {
+	if l.seemsMostlyDone() {
+		old := l.order
+		*l = wakerList{has: map[Waker]Void{}}
+		for _, w := range old {
 			if !isDone(w) {
-				return false
+				l.append(w)
 			}
-			delete(l.has, w)
-			return true
-		})
-		l.pruneAt = 2*len(l.order) + 4
+		}
 	}
-	l.order = append(l.order, w)
-	l.has[w] = Void{}
+	l.append(w)
+}
+
+func (l *wakerList) append(w Waker) { l.order, l.has[w] = append(l.order, w), Void{} }
+
+// Waiters that give up never say so. Sweeping when a sample finds only those
+// keeps the list in proportion to the live ones, in constant time for each add.
+func (l *wakerList) seemsMostlyDone() bool {
+	for range 8 {
+		if !isDone(l.order[rand.N(len(l.order))]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (l *wakerList) Wake() {

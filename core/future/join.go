@@ -14,7 +14,8 @@ type Pair[A, B any] struct {
 
 // Join returns a future that runs a and b together and gives both values. The
 // first error cancels the other future and is the result. Failing, or
-// cancelling the join, drops a value that has come already.
+// cancelling the join, drops a value that has come already; so do not join
+// futures that take a lock or a permit, which nobody would give back.
 func Join[A, B any, FA core.Future[A], FB core.Future[B]](a FA, b FB) core.Future[Pair[A, B]] {
 	return &join[A, B, FA, FB]{a: child[A, FA]{f: a}, b: child[B, FB]{f: b}, rotor: rotor{n: 2}}
 }

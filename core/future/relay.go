@@ -43,12 +43,13 @@ type outcome[T any] struct {
 }
 
 func (r *relay[T]) poll(cx *core.Context) (v T, err error) {
-	if !cx.Spend() {
+	if cx.Exhausted() && !cx.Spend() {
 		return v, core.ErrPending
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if v, err = r.take(); err != core.ErrPending {
+		cx.Spend() // only for a result: a crowd of idle waits must not use up the budget
 		return v, err
 	}
 	r.waiters.Add(cx.Waker())

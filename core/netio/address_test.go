@@ -100,6 +100,11 @@ func TestDialOfANameDoesNotBlockTheExecutor(t *testing.T) {
 	})
 }
 
+func TestPanicInControlFailsOnlyTheDial(t *testing.T) {
+	d := netio.Dialer{Control: func(string, string, syscall.RawConn) error { panic("in Control") }}
+	run(t, func(co *core.Co) { assert.ErrorContains(t, core.Do(co, d.Dial("tcp4", "localhost:1")), "in Control") })
+}
+
 func TestDialTimeoutMatchesBothErrors(t *testing.T) {
 	testkit.NoLeaks(t)
 	port := listen(t, "tcp", "127.0.0.1:0").Addr().(*net.TCPAddr).Port

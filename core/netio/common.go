@@ -3,7 +3,6 @@
 package netio
 
 import (
-	"net"
 	"syscall"
 	"time"
 
@@ -28,8 +27,8 @@ func (d *desc) SetReadDeadline(t time.Time) error { return d.setDeadline(core.Re
 func (d *desc) SetWriteDeadline(t time.Time) error { return d.setDeadline(core.Writable, t) }
 
 func (d *desc) setDeadline(i core.Interest, t time.Time) error {
-	if d.state.Load()&closedBit != 0 {
-		return d.localError("set", net.ErrClosed)
+	if err := d.checkOpen(); err != nil {
+		return d.localError("set", err)
 	}
 	d.source.SetDeadline(i, t)
 	return nil
@@ -42,7 +41,10 @@ func (d *desc) Detach() error { return d.localError("detach", d.use(d.source.Det
 // SyscallConn gives access to the descriptor, for socket options and the like.
 // Its Read and Write never wait: they fail with EAGAIN if their function is not
 // done after one call.
-func (d *desc) SyscallConn() (syscall.RawConn, error) { return rawConn{d}, nil }
+func (d *desc) SyscallConn() (syscall.RawConn, error) {
+	d.state.Or(exposed)
+	return rawConn{d}, nil
+}
 
 func (d *desc) localError(op string, err error) error {
 	return opError(op, d.info.network, nil, d.info.local, err)

@@ -16,9 +16,8 @@ import (
 type Conn struct {
 	desc
 	leaseSlot
-	blocked atomic.Pointer[blockedWrite]
-	tickets atomic.Uint32 // numbers the calls of WriteAll
-	writer  atomic.Uint32 // the ticket whose bytes are going out, or 0
+	partials atomic.Pointer[partials]
+	tickets  atomic.Uint64 // numbers the calls of WriteAll
 
 	// An accepted IPv4 peer is kept here, so that its info can be shared.
 	peerIP   [4]byte
@@ -33,7 +32,8 @@ func newConn(fd int, in *info) *Conn {
 	return c
 }
 
-// Close closes the descriptor; tasks that wait for it get net.ErrClosed.
+// Close closes the descriptor; tasks that wait for it get net.ErrClosed. It does
+// not wait for SO_LINGER.
 func (c *Conn) Close() error {
 	runtime.SetFinalizer(c, nil)
 	return c.wrap("close", c.close())

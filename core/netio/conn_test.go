@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 	"weak"
@@ -58,10 +59,32 @@ func TestCancelledWriteSaysHowFarItCameAndGoesOn(t *testing.T) {
 		assert.Equal(t, core.ErrCanceled, core.Do(co, h))
 		assert.Positive(t, write.Written())
 		assert.Less(t, write.Written(), len(p))
-		got := drain(peer)
+		got, cut, between := drain(peer), write.Written(), noise(tooMuch+1)
+		await(t, co, c.WriteAll(between))
 		assert.Equal(t, len(p), await(t, co, write))
 		must(t, c.CloseWrite())
-		assert.True(t, bytes.Equal(p, await(t, co, got)))
+		assert.True(t, bytes.Equal(slices.Concat(p[:cut], between, p[cut:]), await(t, co, got)))
+	})
+}
+
+func TestWriteBehindOneThatIsNotPolled(t *testing.T) {
+	c, peer := pair(t)
+	first := noise(tooMuch)
+	run(t, func(co *core.Co) {
+		kept := c.WriteAll(first)
+		_, err := kept.Poll(co.Context())
+		assert.Equal(t, core.ErrPending, err)
+		assert.Zero(t, await(t, co, c.Write(nil)), "an empty write does not wait")
+
+		must(t, c.SetWriteDeadline(time.Now().Add(10*time.Millisecond)))
+		assert.ErrorIs(t, core.Do(co, c.WriteAll([]byte("never"))), os.ErrDeadlineExceeded)
+		must(t, c.SetWriteDeadline(time.Time{}))
+
+		got := drain(peer)
+		await(t, co, c.WriteAll([]byte("ping")))
+		assert.Equal(t, len(first), await(t, co, kept))
+		must(t, c.CloseWrite())
+		assert.True(t, bytes.Equal(append(first, "ping"...), await(t, co, got)))
 	})
 }
 
@@ -126,6 +149,23 @@ func TestReadableWaitsForBytes(t *testing.T) {
 			assert.ErrorIs(t, err, net.ErrClosed)
 		}
 	})
+}
+
+func TestReadableWaitsAfterARawRead(t *testing.T) {
+	c, peer := pair(t)
+	raw, err := c.SyscallConn()
+	must(t, err)
+	run(t, func(co *core.Co) {
+		time.AfterFunc(5*time.Millisecond, func() { _, _ = peer.Write([]byte("x")) })
+		await(t, co, c.Readable())
+		read := func(fd uintptr) bool { _, err := syscall.Read(int(fd), make([]byte, 8)); return err == nil }
+		must(t, raw.Read(read))
+		assert.ErrorIs(t, raw.Read(read), syscall.EAGAIN)
+		_, err := c.Readable().Poll(co.Context())
+		assert.Equal(t, core.ErrPending, err)
+	})
+	must(t, raw.Control(func(uintptr) { must(t, c.Close()) }))
+	assert.Empty(t, func() []byte { all, _ := drain(peer).Wait(); return all }())
 }
 
 func TestConnStaysWithItsExecutorUntilDetached(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 
@@ -17,12 +18,18 @@ import (
 // that has taken over its number.
 type desc struct {
 	source core.Source
-	state  atomic.Uint32 // closedBit, and the users in the bits below
+	state  atomic.Uint32
 	fd     int32
 	info   *info // set before the descriptor is shared
 }
 
-const closedBit = 1 << 31
+// The parts of desc.state.
+const (
+	shortUse = 1       // one system call of ours
+	longUse  = 1 << 15 // the user's function, which may even call Close
+	exposed  = 1 << 30 // SyscallConn may read behind the reactor's back
+	closed   = 1 << 31
+)
 
 // info describes a descriptor. It never changes, so connections may share one.
 type info struct {
@@ -33,33 +40,45 @@ type info struct {
 	writeOnly     bool
 }
 
-func (d *desc) acquire() bool {
+func (d *desc) checkOpen() error {
+	if d.state.Load()&closed != 0 {
+		return net.ErrClosed
+	}
+	return nil
+}
+
+// acquire adds to the state, unless the descriptor is closed.
+func (d *desc) acquire(use uint32) bool {
 	for {
 		state := d.state.Load()
-		if state&closedBit != 0 {
+		if state&closed != 0 {
 			return false
 		}
-		if d.state.CompareAndSwap(state, state+1) {
+		if d.state.CompareAndSwap(state, state+use) {
 			return true
 		}
 	}
 }
 
-func (d *desc) release() {
-	if d.state.Add(^uint32(0)) == closedBit {
+func (d *desc) release(use uint32) {
+	if d.state.Add(-use)&^exposed == closed {
 		_ = d.destroy() // Close has returned already
 	}
 }
 
 func (d *desc) close() error {
-	switch old := d.state.Or(closedBit); {
-	case old&closedBit != 0:
+	if !d.acquire(closed + longUse) {
 		return net.ErrClosed
-	case old != 0:
-		d.source.Interrupt()
-		return nil
 	}
-	return d.destroy()
+	// Wait out the calls in flight, so that the port is free when Close returns.
+	for d.state.Load()%longUse != 0 {
+		runtime.Gosched()
+	}
+	if d.state.Add(^uint32(longUse-1))&^exposed == closed {
+		return d.destroy()
+	}
+	d.source.Interrupt()
+	return nil
 }
 
 func (d *desc) destroy() error {
@@ -70,22 +89,22 @@ func (d *desc) destroy() error {
 	return detachErr
 }
 
-// use calls op, which does not wait, while the descriptor stays open.
+// use calls op while the descriptor stays open.
 func (d *desc) use(op func(fd int) error) error {
-	if !d.acquire() {
+	if !d.acquire(longUse) {
 		return net.ErrClosed
 	}
-	defer d.release()
+	defer d.release(longUse)
 	return op(int(d.fd))
 }
 
 // try calls op if the descriptor may be ready in direction i, and turns EAGAIN
 // into a wait.
 func (d *desc) try(cx *core.Context, i core.Interest, op func(fd int) error) error {
-	if !d.acquire() {
+	if !d.acquire(shortUse) {
 		return net.ErrClosed
 	}
-	defer d.release()
+	defer d.release(shortUse)
 	fd := int(d.fd)
 	if err := d.source.Ready(cx, fd, i); err != nil {
 		return err

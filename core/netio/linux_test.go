@@ -25,6 +25,20 @@ func TestKeepAliveTimesAreNets(t *testing.T) {
 	}
 }
 
+func TestCloseDoesNotWaitForLinger(t *testing.T) {
+	c, peer := pair(t)
+	raw, err := c.SyscallConn()
+	must(t, err)
+	must(t, raw.Control(func(fd uintptr) {
+		must(t, unix.SetsockoptLinger(int(fd), unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1, Linger: 3600}))
+	}))
+	run(t, func(co *core.Co) {
+		sent := await(t, co, c.Write(noise(tooMuch)))
+		must(t, c.Close())
+		assert.Equal(t, sent, len(await(t, co, drain(peer))))
+	})
+}
+
 // awaitAfter checks that c's reader waits, and gets what cause leads to.
 func awaitAfter(t *testing.T, c *netio.Conn, cause func()) (got string) {
 	run(t, func(co *core.Co) {

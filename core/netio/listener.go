@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -71,7 +72,8 @@ func isStream(network string) bool { return network == "unix" || strings.HasPref
 type Listener struct {
 	desc
 	path         string // a socket file to remove on Close
-	setsDefaults bool   // on each connection
+	unlink       sync.Once
+	setsDefaults bool // on each connection
 	keepAlive    time.Duration
 	shared       atomic.Pointer[sharedInfo]
 }
@@ -95,11 +97,13 @@ func (l *Listener) Addr() net.Addr { return l.info.local }
 // Close stops listening; tasks that wait in Accept get net.ErrClosed. It
 // removes the socket file that Listen made, if any.
 func (l *Listener) Close() error {
-	err := l.close()
-	if l.path != "" && err != net.ErrClosed {
-		_ = os.Remove(l.path) // somebody else has, then
-	}
-	return l.localError("close", err)
+	// First, and only once: after the close, the path may be a successor's.
+	l.unlink.Do(func() {
+		if l.path != "" {
+			_ = os.Remove(l.path) // somebody else has, then
+		}
+	})
+	return l.localError("close", l.close())
 }
 
 // Accept returns a future for the next connection, which belongs to no executor

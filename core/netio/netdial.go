@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime/debug"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -33,9 +34,16 @@ func (d *netDial[T]) Poll(cx *core.Context) (T, error) {
 
 func (d *netDial[T]) run(ctx context.Context) {
 	defer d.stop()
+	returned := false
 	var adopted T
+	defer func() { // a panic or Goexit in Control fails the dial, not the process
+		if value := recover(); value != nil || !returned {
+			d.result.Complete(adopted, &core.PanicError{Value: value, Stack: debug.Stack()})
+		}
+	}()
 	dialer := net.Dialer{Timeout: d.dialer.Timeout, LocalAddr: d.dialer.LocalAddr, KeepAlive: d.dialer.KeepAlive, Control: d.dialer.Control}
 	c, err := dialer.DialContext(ctx, d.network, d.address)
+	returned = true
 	if err == nil {
 		if adopted, err = d.adopt(c); err != nil {
 			_ = c.Close()

@@ -13,7 +13,7 @@ import (
 // stream, and never both bytes and an error.
 func (c *Conn) PollRead(cx *core.Context, p []byte) (n int, err error) {
 	if len(p) == 0 {
-		return 0, c.wrap("read", c.use(func(int) error { return nil }))
+		return 0, c.wrap("read", c.checkOpen())
 	}
 	err = c.try(cx, core.Readable, func(fd int) (err error) {
 		n, err = c.read(cx, fd, p)
@@ -62,13 +62,13 @@ type ReadableFuture struct{ waiter }
 // Poll implements [core.Future].
 func (f ReadableFuture) Poll(cx *core.Context) (core.Void, error) {
 	c := f.c
-	if !c.acquire() {
+	if !c.acquire(shortUse) {
 		return core.Void{}, c.wrap("read", net.ErrClosed)
 	}
-	defer c.release()
+	defer c.release(shortUse)
 	fd := int(c.fd)
 	err := c.source.Ready(cx, fd, core.Readable)
-	if err == nil && !c.source.Joined(cx) && !sysReadable(fd) {
+	if err == nil && (!c.source.Joined(cx) || c.state.Load()&exposed != 0) && !sysReadable(fd) {
 		err = c.source.Wait(cx, fd, core.Readable)
 	}
 	return core.Void{}, c.wrap("read", err)

@@ -35,10 +35,7 @@ type window struct{ slices [maxSlices][]byte }
 
 func (*window) write(fd int, slices [][]byte, socket bool) (int, error) {
 	defer clear(slices)
-	switch {
-	case len(slices) == 0:
-		return 0, nil
-	case !socket: // x/sys has no writev for all of these systems
+	if !socket { // x/sys has no writev for all of these systems
 		return syscall.Write(fd, slices[0])
 	}
 	return unix.SendmsgBuffers(fd, slices, nil, nil, 0)

@@ -27,28 +27,28 @@ var windows = sync.Pool{New: func() any { return new(window) }}
 
 // Poll implements [core.Future].
 func (f WriteVectoredFuture) Poll(cx *core.Context) (int, error) {
-	at, err := f.take(cx)
-	if err != nil {
-		return 0, err
-	}
-	for more := true; more; more = err == nil && at.slice < len(f.bufs) {
-		err = f.c.try(cx, core.Writable, func(fd int) error {
-			w := windows.Get().(*window)
-			defer windows.Put(w)
-			n, err := w.write(fd, at.fill(w.slices[:0], f.bufs), f.c.info.socket)
+	return f.c.writeAll(cx, &write{ticket: f.ticket, bufs: f.bufs})
+}
+
+func (c *Conn) pushVectored(cx *core.Context, w *write) (err error) {
+	for w.advance(0); err == nil && w.slice < len(w.bufs); {
+		err = c.try(cx, core.Writable, func(fd int) error {
+			next := windows.Get().(*window)
+			defer windows.Put(next)
+			n, err := next.write(fd, w.fill(next.slices[:0]), c.info.socket)
 			if err == nil {
-				at.advance(f.bufs, n)
+				w.advance(n)
 			}
 			return err
 		})
 	}
-	return f.leave(cx, at, f.c.wrap("writev", err))
+	return c.wrap("writev", err)
 }
 
 // fill appends to next the slices, none of them empty, for one call.
-func (at *cursor) fill(next, bufs [][]byte) [][]byte {
-	room, offset := maxTransfer, at.offset
-	for _, b := range bufs[at.slice:] {
+func (w *write) fill(next [][]byte) [][]byte {
+	room, offset := maxTransfer, w.offset
+	for _, b := range w.bufs[w.slice:] {
 		b, offset = b[offset:], 0
 		if b = b[:min(len(b), room)]; len(b) > 0 {
 			next, room = append(next, b), room-len(b)
@@ -60,11 +60,11 @@ func (at *cursor) fill(next, bufs [][]byte) [][]byte {
 	return next
 }
 
-func (at *cursor) advance(bufs [][]byte, n int) {
-	at.written += n
-	at.offset += n
-	for at.slice < len(bufs) && at.offset >= len(bufs[at.slice]) {
-		at.offset -= len(bufs[at.slice])
-		at.slice++
+func (w *write) advance(n int) {
+	w.written += n
+	w.offset += n
+	for w.slice < len(w.bufs) && w.offset >= len(w.bufs[w.slice]) {
+		w.offset -= len(w.bufs[w.slice])
+		w.slice++
 	}
 }

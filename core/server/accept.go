@@ -34,7 +34,7 @@ func (a *acceptor[F]) Poll(cx *core.Context) (core.Void, error) {
 	if a.vacancy == nil {
 		a.vacancy = cx.Waker()
 	}
-	for a.maxConns == 0 || a.open.Load() <= int64(a.maxConns) {
+	for a.maxConns == 0 || a.open.Load() < int64(a.maxConns) {
 		if a.backoff > 0 {
 			if _, err := a.pause.Poll(cx); err != nil {
 				return core.Void{}, err

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/future"
 	"github.com/rouse-rt/rouse/core/netio"
 )
 
@@ -38,7 +39,6 @@ func ServeWorkers[F core.Future[core.Void]](ctx context.Context, ln *netio.Liste
 	for _, apply := range options {
 		apply(&s.config)
 	}
-	s.open.Store(1)
 	running, fail := context.WithCancelCause(context.Background())
 	defer fail(nil)
 	s.fail = fail
@@ -62,9 +62,8 @@ type server[F core.Future[core.Void]] struct {
 	running sync.WaitGroup
 	fail    func(error)
 
-	open    atomic.Int64 // connections, plus one until accepting has ended
+	open    atomic.Int64 // connections
 	vacancy core.Waker   // the acceptor's task; set before the first connection
-	drained core.Shared[core.Void]
 }
 
 func (s *server[F]) start(newPoller func() (core.Poller, error), setup func(*Worker) func(*netio.Conn) F) error {
@@ -79,12 +78,10 @@ func (s *server[F]) start(newPoller func() (core.Poller, error), setup func(*Wor
 		w := &worker[F]{server: s}
 		w.index, w.ex = i, core.NewExecutor(core.WithPoller(p), core.WithLogger(s.logger))
 		s.workers = append(s.workers, w)
-		// A worker outlasts its own connections, since another's may spawn on it.
 		s.running.Go(func() {
-			if _, err := core.BlockOn(w.ex, &s.drained); err != nil && err != core.ErrClosed {
-				s.fail(err)
-				_ = w.ex.Close() // stop reports the error
-			}
+			_, err := core.BlockOn(w.ex, future.Never[core.Void]())
+			s.fail(err)      // ignored once the server is stopping
+			_ = w.ex.Close() // stop reports its error
 		})
 		if _, err := core.Spawn(w.ex, core.PollFunc[core.Void](func(*core.Context) (core.Void, error) {
 			w.handle = setup(&w.Worker)
@@ -97,36 +94,44 @@ func (s *server[F]) start(newPoller func() (core.Poller, error), setup func(*Wor
 }
 
 func (s *server[F]) stop(acceptor *core.JoinHandle[core.Void]) (err error) {
-	// Running before anything is waited for, so that the grace period bounds it all.
-	cancel := time.AfterFunc(s.grace, func() {
-		for _, w := range s.workers {
-			go w.ex.Close() //nolint:errcheck // the Close below returns the same error
-		}
-	})
-	defer cancel.Stop()
-
+	end := time.Now().Add(s.grace)
 	_ = s.ln.Close() // it may be why we are stopping
+	if acceptor != nil {
+		acceptor.Abort()
+	}
 	for _, w := range s.workers {
 		w.stopping.Complete(core.Void{}, nil)
 	}
-	if acceptor != nil {
-		acceptor.Abort()
-		_, _ = acceptor.Wait() // a failure has gone to s.fail
+	for !s.idle() && time.Now().Before(end) {
+		time.Sleep(time.Millisecond)
 	}
-	s.leave()
-	s.running.Wait()
 	for _, w := range s.workers {
 		err = errors.Join(err, w.ex.Close())
 	}
+	s.running.Wait()
 	return err
 }
 
-// leave counts a connection, or the acceptor, as gone.
+// idle reports whether every worker is down to the task that keeps it running.
+// They stop together because a task of one may spawn on another; such a task
+// could also slip between two readings, unless nothing was spawned meanwhile.
+func (s *server[F]) idle() bool {
+	var spawned [2]int64
+	for pass := range spawned {
+		for _, w := range s.workers {
+			stats := w.ex.Stats()
+			if stats.Tasks > 1 {
+				return false
+			}
+			spawned[pass] += stats.Spawned
+		}
+	}
+	return spawned[0] == spawned[1]
+}
+
+// leave counts a connection as gone.
 func (s *server[F]) leave() {
-	switch open := s.open.Add(-1); {
-	case open == 0:
-		s.drained.Complete(core.Void{}, nil)
-	case open == int64(s.maxConns):
+	if s.open.Add(-1) == int64(s.maxConns)-1 {
 		s.vacancy.Wake()
 	}
 }

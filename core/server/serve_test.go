@@ -145,6 +145,8 @@ func TestConnectionIsClosedHoweverItsHandlerEnds(t *testing.T) {
 	for logs, handle := range map[string]handler{
 		"":               async(func() error { return nil }),
 		"it went wrong":  async(func() error { return errors.New("it went wrong") }),
+		"no such file":   async(func() error { _, err := os.Stat("missing"); return err }),
+		"nil pointer":    func(*netio.Conn) core.Future[core.Void] { return (*core.Coroutine[core.Void])(nil) },
 		"in the body":    async(func() error { panic("in the body") }),
 		"in making it":   func(*netio.Conn) core.Future[core.Void] { panic("in making it") },
 		"runtime.Goexit": async(func() error { runtime.Goexit(); return nil }),
@@ -208,11 +210,31 @@ func TestStopDoesNotWaitOutTheGracePeriod(t *testing.T) {
 	require.NoError(t, r.wait())
 }
 
+func TestWorkersStopTogether(t *testing.T) {
+	var workers []*server.Worker
+	answered := new(core.Shared[core.Void])
+	r := start(t, func(w *server.Worker) handler {
+		if workers = append(workers, w); w.Index() == 1 {
+			core.Spawn(w.Executor(), core.AsyncVoid(func(co *core.Co) error {
+				err := errors.Join(core.Do(co, w.Stopping()), core.Do(co, core.Sleep(20*time.Millisecond)))
+				answered.Complete(core.Await(co, core.Spawn(workers[0].Executor(), core.Sleep(time.Millisecond))))
+				return err
+			}))
+		}
+		return nil
+	}, server.WithGrace(time.Hour))
+	r.stop()
+	require.NoError(t, r.wait())
+	_, err := answered.Wait()
+	assert.NoError(t, err)
+}
+
 func TestFailuresAreReturned(t *testing.T) {
 	r := start(t, untilInput)
 	require.NoError(t, r.ln.Close())
 	assert.ErrorIs(t, r.wait(), net.ErrClosed)
 
+	assert.ErrorIs(t, start(t, func(w *server.Worker) handler { _ = w.Executor().Close(); return nil }).wait(), core.ErrClosed)
 	assert.ErrorContains(t, start(t, untilInput, server.WithWorkers(-1)).wait(), "negative")
 	assert.ErrorContains(t, start(t, func(*server.Worker) handler { panic("no table") }).wait(), "no table")
 

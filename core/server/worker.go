@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"os"
 	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
@@ -92,18 +93,25 @@ func (s *session[F]) TaskName() string {
 func (s *session[F]) close() {
 	conn := s.conn
 	s.conn = nil
-	defer s.worker.server.leave()
 	s.worker.conns.Add(-1)
+	defer s.worker.server.leave()
 	_ = lease.Reclaim(conn) // the handler may have closed it
 }
 
 func (s *session[F]) report(conn *netio.Conn, err error) {
 	level, logger := slog.LevelWarn, s.worker.server.logger
-	if _, ok := errors.AsType[net.Error](err); (ok || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) &&
-		!errors.Is(err, core.ErrWrongExecutor) {
+	if routine(err) {
 		level = slog.LevelDebug
 	}
 	if ctx := context.Background(); logger.Enabled(ctx, level) {
 		logger.Log(ctx, level, "server: handler failed", "peer", conn.RemoteAddr().String(), "error", err)
 	}
+}
+
+// routine reports whether err is just one of the ways that peers leave.
+func routine(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op != "dial" && op.Op != "listen" && !errors.Is(err, core.ErrWrongExecutor)
+	}
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrDeadlineExceeded)
 }

@@ -1,0 +1,22 @@
+//go:build unix
+
+package netio
+
+import (
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestCloseWaitsOutACallInFlight(t *testing.T) {
+	ln, err := Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	require.True(t, ln.acquire(shortUse))
+	time.AfterFunc(10*time.Millisecond, func() { ln.release(shortUse) })
+	require.NoError(t, ln.Close())
+	_, err = syscall.Getsockname(int(ln.fd))
+	assert.Equal(t, syscall.EBADF, err)
+}
