@@ -11,6 +11,9 @@ import (
 	"github.com/rouse-rt/rouse/examples/internal/app"
 )
 
+//go:generate go tool asyncgen
+
+//rouse:future
 func echo(co *core.Co, c *netio.Conn) error {
 	for {
 		buf, err := core.Await(co, c.Borrow())
@@ -23,10 +26,6 @@ func echo(co *core.Co, c *netio.Conn) error {
 			return err
 		}
 	}
-}
-
-func echoFuture(c *netio.Conn) *core.Coroutine[core.Void] {
-	return core.AsyncVoid(func(co *core.Co) error { return echo(co, c) })
 }
 
 func main() {
