@@ -97,14 +97,16 @@ func check(dir string) error {
 
 // try follows the README in an empty folder, with another poller's name put in.
 func (r readme) try(dir, poller, setUp string, env []string) error {
-	swap := strings.NewReplacer("poller-syscall", "poller-"+poller, "syscallpoller", poller+"poller", "go run .", "go build -o hello .")
+	swap := strings.NewReplacer("poller-syscall", "poller-"+poller, "syscallpoller", poller+"poller")
+	install := strings.NewReplacer("go run .", "go build -o hello .",
+		"poller-syscall@main", fmt.Sprintf("poller-syscall@main %s/poller-%s@main", repository, poller)).Replace(r.install)
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(swap.Replace(r.program)), 0o644); err != nil {
 		return err
 	}
-	modules, err := shell(dir, setUp+swap.Replace(r.install)+"go mod tidy\ngo vet .\ngo version -m hello", env...)
+	modules, err := shell(dir, setUp+install+"go mod tidy\ngo vet .\ngo version -m hello", env...)
 	if err != nil {
 		return err
 	}
