@@ -23,30 +23,37 @@ type server struct {
 }
 
 func servers() []server {
-	peer := func(name string, protocols ...load.Protocol) server {
-		return server{name: name, role: report.Peer, dir: "servers/" + name, protocols: protocols}
-	}
+	type on = []load.Protocol
 	all := []server{
-		{name: "floor", role: report.Floor, dir: "servers/floor", protocols: []load.Protocol{load.Echo, load.UDP}},
-		peer("net", load.Echo, load.UDP, load.TLS, load.Proxy, load.Publish),
-		peer("gnet", load.Echo, load.UDP),
-		peer("netpoll", load.Echo),
-		peer("nbio", load.Echo, load.UDP),
-		peer("redcon", load.KV, load.Publish),
+		{name: "floor", role: report.Floor, dir: "servers/floor", protocols: on{load.Echo, load.UDP}},
+		{name: "net", role: report.Peer, dir: "servers/net", protocols: on{load.Echo, load.UDP, load.TLS, load.Proxy, load.Publish}},
+		{name: "gnet", role: report.Peer, dir: "servers/gnet", protocols: on{load.Echo, load.UDP}},
+		{name: "netpoll", role: report.Peer, dir: "servers/netpoll", protocols: on{load.Echo}},
+		{name: "nbio", role: report.Peer, dir: "servers/nbio", protocols: on{load.Echo, load.UDP}},
+		{name: "redcon", role: report.Peer, dir: "servers/redcon", protocols: on{load.KV, load.Publish}},
 	}
-	for _, style := range []string{"hand", "gen", "coro"} {
+	rouse := func(style string, protocols ...load.Protocol) server {
+		return server{name: "rouse-" + style, dir: "servers/rouse", flags: []string{"-style", style}, protocols: protocols}
+	}
+	example := func(name string, protocols ...load.Protocol) server {
+		return server{name: "example-" + name, dir: "../examples/" + name, example: true, protocols: protocols}
+	}
+	for _, base := range []server{
+		rouse("hand", load.Echo, load.UDP),
+		rouse("gen", load.Echo, load.UDP, load.TLS),
+		rouse("coro", load.Echo, load.UDP),
+		//example("kv", load.KV, load.Publish),
+		//example("proxy", load.Proxy),
+	} {
 		for _, p := range pollers.All {
-			all = append(all, server{
-				name: "rouse-" + style + "-" + p.Name, dir: "servers/rouse",
-				flags:     []string{"-style", style, "-poller", p.Name},
-				protocols: []load.Protocol{load.Echo, load.UDP},
-			})
+			s := base
+			s.name, s.flags = s.name+"-"+p.Name, append([]string{"-poller", p.Name}, s.flags...)
+			all = append(all, s)
 		}
 	}
-	return append(all,
-		server{name: "example-echo", dir: "../examples/echo", protocols: []load.Protocol{load.Echo}, example: true, idleOnly: true},
-		server{name: "rouse-unbatched", dir: "servers/rouse", flags: []string{"-style", "unbatched"}, protocols: []load.Protocol{load.UDP}},
-	)
+	echo := example("echo", load.Echo)
+	echo.idleOnly = true // its loop is rouse-gen's
+	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), echo)
 }
 
 func serverNames() (names []string) {

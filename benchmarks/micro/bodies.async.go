@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/tasksync"
 )
 
 // nothingMachine is the future of nothing.
@@ -40,9 +39,9 @@ func (m *nothingMachine) Waiting() bool { return m.state > 0 }
 // Resume runs nothing until it waits or returns. It is for generated code.
 func (m *nothingMachine) Resume(cx *core.Context) (failure error) {
 	m.state = -1
-//line bodies.go:43
+//line bodies.go:42
 	return nil
-//line bodies.async.go:46
+//line bodies.async.go:45
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -85,10 +84,10 @@ func (m *linkMachine) Waiting() bool { return m.state > 0 }
 // Resume runs link until it waits or returns. It is for generated code.
 func (m *linkMachine) Resume(cx *core.Context) (failure error) {
 	m.state = -1
-//line bodies.go:47
+//line bodies.go:46
 	m.c.extend(cx)
 	return nil
-//line bodies.async.go:92
+//line bodies.async.go:91
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -137,31 +136,31 @@ func (m *yielderMachine) Resume(cx *core.Context) (failure error) {
 	}
 	m.state = -1
 loop1:
-//line bodies.go:53
+//line bodies.go:52
 	if !m.t.again() {
 		goto endLoop1
 	}
-//line bodies.go:54
+//line bodies.go:53
 	m.future = core.Yield(cx)
 	m.state = 1
 await1:
 	{
-//line bodies.go:54
+//line bodies.go:53
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			return core.ErrPending
 		}
 		m.state = -1
-//line bodies.go:54
+//line bodies.go:53
 		if err != nil {
 			return err
 		}
 		goto loop1
 	}
 endLoop1:
-//line bodies.go:58
+//line bodies.go:57
 	return nil
-//line bodies.async.go:165
+//line bodies.async.go:164
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -216,32 +215,32 @@ func (m *sleeperMachine) Resume(cx *core.Context) (failure error) {
 	}
 	m.state = -1
 loop1:
-//line bodies.go:63
+//line bodies.go:62
 	if !m.t.again() {
 		goto endLoop1
 	}
-//line bodies.go:64
+//line bodies.go:63
 	m.future = core.Sleep(m.d)
 	m.state = 1
 await1:
 	{
-//line bodies.go:64
+//line bodies.go:63
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			return core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
-//line bodies.go:64
+//line bodies.go:63
 		if err != nil {
 			return err
 		}
 		goto loop1
 	}
 endLoop1:
-//line bodies.go:68
+//line bodies.go:67
 	return nil
-//line bodies.async.go:245
+//line bodies.async.go:244
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -294,23 +293,23 @@ func (m *waiterMachine) Resume(cx *core.Context) (failure error) {
 		goto await1
 	}
 	m.state = -1
-//line bodies.go:73
+//line bodies.go:72
 	m.future = m.s
 	m.state = 1
 	m.s = nil
 await1:
 	{
-//line bodies.go:73
+//line bodies.go:72
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			return core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
-//line bodies.go:73
+//line bodies.go:72
 		return err
 	}
-//line bodies.async.go:314
+//line bodies.async.go:313
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -325,98 +324,4 @@ func (m *waiterMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = waiterMachine{state: -1}
-}
-
-// forwardMachine is the future of forward.
-type forwardMachine struct {
-	in      *tasksync.Chan[int]
-	out     *tasksync.Chan[int]
-	future  tasksync.RecvFuture[int]
-	future2 tasksync.SendFuture[int]
-	state   int8 // 0 at first, n while at await n, otherwise -1
-}
-
-// forwardFuture returns a future that runs forward, from its first poll on.
-func forwardFuture(in *tasksync.Chan[int], out *tasksync.Chan[int]) *forwardMachine {
-	_ = forward // keeps linters from calling the source unused
-	return &forwardMachine{in: in, out: out}
-}
-
-// Poll implements core.Future.
-func (m *forwardMachine) Poll(cx *core.Context) (result core.Void, failure error) {
-	if m.state < 0 {
-		return result, errors.New("rouse: future polled after it ended")
-	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = forwardMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *forwardMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs forward until it waits or returns. It is for generated code.
-func (m *forwardMachine) Resume(cx *core.Context) (failure error) {
-	switch m.state {
-	case 1:
-		goto await1
-	case 2:
-		goto await2
-	}
-	m.state = -1
-loop1:
-//line bodies.go:79
-	m.future = m.in.Recv()
-	m.state = 1
-await1:
-	{
-//line bodies.go:79
-		v, err := m.future.Poll(cx)
-		if err == core.ErrPending {
-			return core.ErrPending
-		}
-		m.state = -1
-		m.future = tasksync.RecvFuture[int]{}
-//line bodies.go:80
-		if err != nil {
-			return err
-		}
-		m.future2 = m.out.Send(v - 1)
-		m.state = 2
-	}
-await2:
-	{
-//line bodies.go:83
-		_, err := m.future2.Poll(cx)
-		if err == core.ErrPending {
-			return core.ErrPending
-		}
-		m.state = -1
-		m.future2 = tasksync.SendFuture[int]{}
-//line bodies.go:83
-		if err != nil {
-			return err
-		}
-		goto loop1
-	}
-//line bodies.async.go:406
-}
-
-// Cancel cancels what the future awaits, and runs its defers.
-func (m *forwardMachine) Cancel() {
-	if m.state < 0 {
-		return
-	}
-	at := m.state
-	m.state = -1
-	switch at {
-	case 1:
-		core.Cancel(m.future)
-	case 2:
-		core.Cancel(m.future2)
-	}
-	*m = forwardMachine{state: -1}
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/tasksync"
 )
 
 type (
@@ -71,17 +70,4 @@ func sleeper(co *core.Co, t *tally, d time.Duration) error {
 //rouse:future
 func waiter(co *core.Co, s *signal) error {
 	return core.Do(co, s)
-}
-
-//rouse:future
-func forward(co *core.Co, in, out *tasksync.Chan[int]) error {
-	for {
-		v, err := core.Await(co, in.Recv())
-		if err != nil {
-			return err
-		}
-		if err := core.Do(co, out.Send(v-1)); err != nil {
-			return err
-		}
-	}
 }

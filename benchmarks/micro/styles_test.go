@@ -45,9 +45,7 @@ var styles = []style{{
 	waiter: func(on core.Spawner, s *signal) *handle {
 		return core.Spawn(on, core.AsyncVoid(func(co *core.Co) error { return waiter(co, s) }))
 	},
-	relay: func(on core.Spawner, in, out *tasksync.Chan[int]) *handle {
-		return core.Spawn(on, core.AsyncVoid(func(co *core.Co) error { return forward(co, in, out) }))
-	},
+	relay: spawnCoroRelay,
 }, {
 	name:    "gen",
 	nothing: func(on core.Spawner) *handle { return core.Spawn(on, nothingFuture()) },
@@ -56,7 +54,7 @@ var styles = []style{{
 	sleeper: func(on core.Spawner, t *tally, d time.Duration) *handle { return core.Spawn(on, sleeperFuture(t, d)) },
 	waiter:  func(on core.Spawner, s *signal) *handle { return core.Spawn(on, waiterFuture(s)) },
 	relay: func(on core.Spawner, in, out *tasksync.Chan[int]) *handle {
-		return core.Spawn(on, forwardFuture(in, out))
+		return core.Spawn(on, relayFuture(in, out))
 	},
 }}
 

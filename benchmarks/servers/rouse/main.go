@@ -37,6 +37,7 @@ var styles = map[string]style{
 		echo: func(c *netio.Conn) task { return echoFuture(c) },
 		udp:  func(c *netio.UDPConn) task { return echoUDPFuture(c) },
 	},
+	"buffered":  {echo: func(c *netio.Conn) task { return echoBufferedFuture(c) }},
 	"unbatched": {udp: func(c *netio.UDPConn) task { return echoUnbatchedFuture(c) }},
 }
 
@@ -45,7 +46,7 @@ var poller = pollers.All[0]
 func main() {
 	s := styles["hand"]
 	flag.Var(&poller, "poller", pollers.Names())
-	flag.Func("style", "hand, coro or gen (default hand)", func(name string) error {
+	flag.Func("style", "hand (the default), gen, coro, buffered or unbatched; TLS is always gen", func(name string) error {
 		if s = styles[name]; s.echo == nil && s.udp == nil {
 			return errors.New("no such style")
 		}
@@ -53,6 +54,13 @@ func main() {
 	})
 	setup.Main(map[string]func(setup.Config) error{
 		"echo": func(cfg setup.Config) error { return serve(cfg, s.echo) },
+		"tls": func(cfg setup.Config) error {
+			config, err := cfg.TLS()
+			if err != nil {
+				return err
+			}
+			return serve(cfg, func(c *netio.Conn) task { return echoTLSFuture(c, config) })
+		},
 		"udp": func(cfg setup.Config) error {
 			c, err := netio.ListenUDP("udp", cfg.Addr)
 			if err != nil {

@@ -5,11 +5,14 @@
 package main
 
 import (
+	"crypto/tls"
 	"errors"
 	"net/netip"
+	"time"
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/stream"
 )
 
 // echoMachine is the future of echo.
@@ -60,14 +63,14 @@ func (m *echoMachine) Resume(cx *core.Context) (failure error) {
 		goto await2
 	}
 	m.state = -1
-//line straight.go:14
+//line straight.go:18
 	m.deferred = true
 loop1:
 	m.future = m.c.Borrow()
 	m.state = 1
 	m.buf = nil
 await1:
-//line straight.go:16
+//line straight.go:20
 	m.buf, err = m.future.Poll(cx)
 	if err == core.ErrPending {
 		waiting = true
@@ -75,7 +78,7 @@ await1:
 	}
 	m.state = -1
 	m.future = netio.BorrowFuture{}
-//line straight.go:17
+//line straight.go:21
 	if err != nil {
 		return err
 	}
@@ -83,7 +86,7 @@ await1:
 	m.state = 2
 await2:
 	{
-//line straight.go:20
+//line straight.go:24
 		_, err2 := m.future2.Poll(cx)
 		if err2 == core.ErrPending {
 			waiting = true
@@ -91,7 +94,7 @@ await2:
 		}
 		m.state = -1
 		m.future2 = netio.WriteAllFuture{}
-//line straight.go:20
+//line straight.go:24
 		err = err2
 		m.buf.Release()
 		if err != nil {
@@ -99,7 +102,7 @@ await2:
 		}
 		goto loop1
 	}
-//line straight.async.go:103
+//line straight.async.go:106
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -111,13 +114,14 @@ func (m *echoMachine) Cancel() {
 	*m = echoMachine{state: -1}
 }
 
+// unwind runs the defers, under a panic unless that is nil.
 func (m *echoMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
-//line straight.go:14
+//line straight.go:18
 		defer m.c.Close()
-//line straight.async.go:121
+//line straight.async.go:125
 	}
 	switch at {
 	case 1:
@@ -172,55 +176,55 @@ func (m *echoUDPMachine) Resume(cx *core.Context) (failure error) {
 		goto await2
 	}
 	m.state = -1
-//line straight.go:30
+//line straight.go:34
 	m.batch = newBatch()
 loop1:
 	m.future = m.c.RecvBatch(m.batch)
 	m.state = 1
 	m.unsent = nil
 await1:
-//line straight.go:32
+//line straight.go:36
 	n, err = m.future.Poll(cx)
 	if err == core.ErrPending {
 		return core.ErrPending
 	}
 	m.state = -1
 	m.future = netio.BatchFuture[netip.AddrPort]{}
-//line straight.go:33
+//line straight.go:37
 	if err != nil {
 		return err
 	}
 	m.unsent = m.batch[:n]
 loop2:
-//line straight.go:36
-	if !(len(m.unsent) > 0) {
+//line straight.go:40
+	if len(m.unsent) <= 0 {
 		goto endLoop1
 	}
-//line straight.go:37
+//line straight.go:41
 	m.future = m.c.SendBatch(m.unsent)
 	m.state = 2
 await2:
 	{
-//line straight.go:37
+//line straight.go:41
 		v, err2 := m.future.Poll(cx)
 		if err2 == core.ErrPending {
 			return core.ErrPending
 		}
 		m.state = -1
 		m.future = netio.BatchFuture[netip.AddrPort]{}
-//line straight.go:37
+//line straight.go:41
 		n, err = v, err2
-//line straight.go:37
+//line straight.go:41
 		if err != nil {
 			return err
 		}
-//line straight.go:36
+//line straight.go:40
 		m.unsent = m.unsent[n:]
 		goto loop2
 	}
 endLoop1:
 	goto loop1
-//line straight.async.go:224
+//line straight.async.go:228
 }
 
 // Cancel cancels what the future awaits, and runs its defers.
@@ -228,17 +232,13 @@ func (m *echoUDPMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
-	m.unwind(nil)
-	*m = echoUDPMachine{state: -1}
-}
-
-func (m *echoUDPMachine) unwind(_ any) {
 	at := m.state
 	m.state = -1
 	switch at {
 	case 1, 2:
 		core.Cancel(m.future)
 	}
+	*m = echoUDPMachine{state: -1}
 }
 
 // echoUnbatchedMachine is the future of echoUnbatched.
@@ -281,19 +281,19 @@ func (m2 *echoUnbatchedMachine) Resume(cx *core.Context) (failure error) {
 	}
 	m2.state = -1
 loop1:
-//line straight.go:47
+//line straight.go:51
 	m2.future = m2.c.Recv(scratch)
 	m2.state = 1
 await1:
 	{
-//line straight.go:47
+//line straight.go:51
 		m, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
 			return core.ErrPending
 		}
 		m2.state = -1
 		m2.future = netio.RecvFuture[netip.AddrPort]{}
-//line straight.go:48
+//line straight.go:52
 		if err != nil {
 			return err
 		}
@@ -302,14 +302,14 @@ await1:
 	}
 await2:
 	{
-//line straight.go:51
+//line straight.go:55
 		_, err := m2.future2.Poll(cx)
 		if err == core.ErrPending {
 			return core.ErrPending
 		}
 		m2.state = -1
 		m2.future2 = netio.SendFuture[netip.AddrPort]{}
-//line straight.go:51
+//line straight.go:55
 		if err != nil {
 			return err
 		}
@@ -323,11 +323,6 @@ func (m2 *echoUnbatchedMachine) Cancel() {
 	if m2.state < 0 {
 		return
 	}
-	m2.unwind(nil)
-	*m2 = echoUnbatchedMachine{state: -1}
-}
-
-func (m2 *echoUnbatchedMachine) unwind(_ any) {
 	at := m2.state
 	m2.state = -1
 	switch at {
@@ -335,5 +330,244 @@ func (m2 *echoUnbatchedMachine) unwind(_ any) {
 		core.Cancel(m2.future)
 	case 2:
 		core.Cancel(m2.future2)
+	}
+	*m2 = echoUnbatchedMachine{state: -1}
+}
+
+// echoBufferedMachine is the future of echoBuffered.
+type echoBufferedMachine struct {
+	c        *netio.Conn
+	s        *stream.Stream
+	future   stream.FrameFuture
+	future2  stream.WriteFuture
+	deferred bool
+	state    int8 // 0 at first, n while at await n, otherwise -1
+}
+
+// echoBufferedFuture returns a future that runs echoBuffered, from its first poll on.
+func echoBufferedFuture(c *netio.Conn) *echoBufferedMachine {
+	_ = echoBuffered // keeps linters from calling the source unused
+	return &echoBufferedMachine{c: c}
+}
+
+// Poll implements core.Future.
+func (m *echoBufferedMachine) Poll(cx *core.Context) (result core.Void, failure error) {
+	if m.state < 0 {
+		return result, errors.New("rouse: future polled after it ended")
+	}
+	failure = m.Resume(cx)
+	if m.Waiting() {
+		return result, failure
+	}
+	*m = echoBufferedMachine{state: -1}
+	return result, core.Final(failure)
+}
+
+// Waiting reports whether the future is at an await. It is for generated code.
+func (m *echoBufferedMachine) Waiting() bool { return m.state > 0 }
+
+// Resume runs echoBuffered until it waits or returns. It is for generated code.
+func (m *echoBufferedMachine) Resume(cx *core.Context) (failure error) {
+	waiting := false
+	defer func() {
+		if !waiting {
+			m.unwind(recover())
+		}
+	}()
+	switch m.state {
+	case 1:
+		goto await1
+	case 2:
+		goto await2
+	}
+	m.state = -1
+//line straight.go:63
+	m.s = stream.New(m.c)
+	m.deferred = true
+loop1:
+	if err := m.c.SetReadDeadline(time.Now().Add(time.Hour)); err != nil {
+		return err
+	}
+	m.future = m.s.ReadAvailable()
+	m.state = 1
+await1:
+	{
+//line straight.go:69
+		p, err := m.future.Poll(cx)
+		if err == core.ErrPending {
+			waiting = true
+			return core.ErrPending
+		}
+		m.state = -1
+		m.future = stream.FrameFuture{}
+//line straight.go:70
+		if err != nil {
+			return err
+		}
+		m.future2 = m.s.Write(p)
+		m.state = 2
+	}
+await2:
+	{
+//line straight.go:73
+		_, err := m.future2.Poll(cx)
+		if err == core.ErrPending {
+			waiting = true
+			return core.ErrPending
+		}
+		m.state = -1
+		m.future2 = stream.WriteFuture{}
+//line straight.go:73
+		if err != nil {
+			return err
+		}
+		goto loop1
+	}
+//line straight.async.go:427
+}
+
+// Cancel cancels what the future awaits, and runs its defers.
+func (m *echoBufferedMachine) Cancel() {
+	if m.state < 0 {
+		return
+	}
+	m.unwind(nil)
+	*m = echoBufferedMachine{state: -1}
+}
+
+// unwind runs the defers, under a panic unless that is nil.
+func (m *echoBufferedMachine) unwind(panicked any) {
+	at := m.state
+	m.state = -1
+	if m.deferred {
+//line straight.go:64
+		defer m.s.Close()
+//line straight.async.go:446
+	}
+	switch at {
+	case 1:
+		core.Cancel(m.future)
+	case 2:
+		core.Cancel(m.future2)
+	}
+	if panicked != nil {
+		panic(panicked)
+	}
+}
+
+// echoTLSMachine is the future of echoTLS.
+type echoTLSMachine struct {
+	c        *netio.Conn
+	config   *tls.Config
+	secure   *stream.TLSConn
+	future   *stream.Handshake
+	future2  core.Future[int64]
+	deferred bool
+	state    int8 // 0 at first, n while at await n, otherwise -1
+}
+
+// echoTLSFuture returns a future that runs echoTLS, from its first poll on.
+func echoTLSFuture(c *netio.Conn, config *tls.Config) *echoTLSMachine {
+	_ = echoTLS // keeps linters from calling the source unused
+	return &echoTLSMachine{c: c, config: config}
+}
+
+// Poll implements core.Future.
+func (m *echoTLSMachine) Poll(cx *core.Context) (result core.Void, failure error) {
+	if m.state < 0 {
+		return result, errors.New("rouse: future polled after it ended")
+	}
+	failure = m.Resume(cx)
+	if m.Waiting() {
+		return result, failure
+	}
+	*m = echoTLSMachine{state: -1}
+	return result, core.Final(failure)
+}
+
+// Waiting reports whether the future is at an await. It is for generated code.
+func (m *echoTLSMachine) Waiting() bool { return m.state > 0 }
+
+// Resume runs echoTLS until it waits or returns. It is for generated code.
+func (m *echoTLSMachine) Resume(cx *core.Context) (failure error) {
+	waiting := false
+	defer func() {
+		if !waiting {
+			m.unwind(recover())
+		}
+	}()
+	switch m.state {
+	case 1:
+		goto await1
+	case 2:
+		goto await2
+	}
+	m.state = -1
+//line straight.go:81
+	m.future = stream.TLSServer(m.c, m.config)
+	m.state = 1
+	m.c = nil
+	m.config = nil
+await1:
+	{
+		var err error
+//line straight.go:81
+		m.secure, err = m.future.Poll(cx)
+		if err == core.ErrPending {
+			waiting = true
+			return core.ErrPending
+		}
+		m.state = -1
+		m.future = nil
+//line straight.go:82
+		if err != nil {
+			return err
+		}
+		m.deferred = true
+		m.future2 = stream.Copy(m.secure, m.secure)
+		m.state = 2
+	}
+await2:
+	{
+//line straight.go:86
+		_, err := m.future2.Poll(cx)
+		if err == core.ErrPending {
+			waiting = true
+			return core.ErrPending
+		}
+		m.state = -1
+		m.future2 = nil
+//line straight.go:86
+		return err
+	}
+//line straight.async.go:544
+}
+
+// Cancel cancels what the future awaits, and runs its defers.
+func (m *echoTLSMachine) Cancel() {
+	if m.state < 0 {
+		return
+	}
+	m.unwind(nil)
+	*m = echoTLSMachine{state: -1}
+}
+
+// unwind runs the defers, under a panic unless that is nil.
+func (m *echoTLSMachine) unwind(panicked any) {
+	at := m.state
+	m.state = -1
+	if m.deferred {
+//line straight.go:85
+		defer m.secure.Close()
+//line straight.async.go:563
+	}
+	switch at {
+	case 1:
+		core.Cancel(m.future)
+	case 2:
+		core.Cancel(m.future2)
+	}
+	if panicked != nil {
+		panic(panicked)
 	}
 }

@@ -3,8 +3,12 @@
 package main
 
 import (
+	"crypto/tls"
+	"time"
+
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/stream"
 )
 
 // These functions are the coroutine style and, compiled, the generated one.
@@ -52,4 +56,32 @@ func echoUnbatched(co *core.Co, c *netio.UDPConn) error {
 			return err
 		}
 	}
+}
+
+//rouse:future
+func echoBuffered(co *core.Co, c *netio.Conn) error {
+	s := stream.New(c)
+	defer s.Close()
+	for {
+		if err := c.SetReadDeadline(time.Now().Add(time.Hour)); err != nil {
+			return err
+		}
+		p, err := core.Await(co, s.ReadAvailable())
+		if err != nil {
+			return err
+		}
+		if err := core.Do(co, s.Write(p)); err != nil {
+			return err
+		}
+	}
+}
+
+//rouse:future
+func echoTLS(co *core.Co, c *netio.Conn, config *tls.Config) error {
+	secure, err := core.Await(co, stream.TLSServer(c, config))
+	if err != nil {
+		return err
+	}
+	defer secure.Close()
+	return core.Do(co, stream.Copy(secure, secure))
 }
