@@ -11,7 +11,7 @@ POLL_OPT := -tags poll_opt -gcflags=github.com/panjf2000/gnet/v2/pkg/netpoll=-d=
 
 SOAK_TIME ?= 10m
 
-.PHONY: demo test lint cross generate generate-check tidy-check install-check bench micro soak
+.PHONY: demo test lint cross generate generate-check tidy-check install-check bench micro soak wakes
 
 demo:
 	cd examples && go run ./demo
@@ -55,3 +55,7 @@ micro:
 
 soak:
 	cd examples && go run ./soak -time $(SOAK_TIME) $(SOAK_FLAGS)
+
+# A million wakes at the edge of sleep, on every poller. `make test` does poller-syscall.
+wakes:
+	go test -tags soak -run Soak work

@@ -87,7 +87,7 @@ func (co *Co) serve(suspend func(Void) bool) {
 		if value := recover(); value != nil {
 			co.panicked = co.cx.ex.describePanic(value)
 		} else if co.job != nil && !co.canceled {
-			co.cx.ex.describePanic(nil) // iter.Pull passes the Goexit on
+			_ = co.cx.ex.describePanic(nil) // iter.Pull passes the Goexit on
 		}
 	}()
 	for more := true; more; more = suspend(Void{}) {

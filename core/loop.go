@@ -38,14 +38,7 @@ func (ex *Executor) loop(finished chan<- bool) {
 	ex.stall.resume(ex)
 	ex.settleFault()
 	for {
-		for ex.round != nil {
-			t := ex.round
-			ex.round, t.next = t.next, nil
-			ex.run(t)
-			if ex.pacer.countdown--; ex.pacer.countdown <= 0 {
-				ex.pace()
-			}
-		}
+		ex.runRound()
 		if ex.hasMail() {
 			ex.readMail()
 		}
@@ -63,26 +56,35 @@ func (ex *Executor) loop(finished chan<- bool) {
 	ok = true
 }
 
-func (ex *Executor) run(t *Task) {
-	state := t.dequeue()
-	if state&done != 0 {
-		return
+// runRound polls in its own frame: after a coroutine's switch of stacks, each
+// return on the way back here is a mispredicted branch.
+func (ex *Executor) runRound() {
+	for ex.round != nil {
+		t := ex.round
+		ex.round, t.next = t.next, nil
+		state := t.dequeue()
+		if state&done != 0 {
+			continue
+		}
+		ex.task, ex.cx.waker, ex.budget = t, t, pollBudget
+		ex.stall.current.Store(t)
+		ex.counts.polls++
+		switch {
+		case ex.draining != nil:
+			ex.cancel(t, ex.draining)
+		case state&aborted != 0:
+			ex.cancel(t, ErrCanceled)
+		default:
+			t.body.poll(&ex.cx)
+		}
+		if len(ex.deferred) > 0 {
+			ex.runDeferred()
+		}
+		ex.task = nil
+		if ex.pacer.countdown--; ex.pacer.countdown <= 0 {
+			ex.pace()
+		}
 	}
-	ex.task, ex.cx.waker, ex.budget = t, t, pollBudget
-	ex.stall.current.Store(t)
-	ex.counts.polls++
-	switch {
-	case ex.draining != nil:
-		ex.cancel(t, ex.draining)
-	case state&aborted != 0:
-		ex.cancel(t, ErrCanceled)
-	default:
-		t.body.poll(&ex.cx)
-	}
-	if len(ex.deferred) > 0 {
-		ex.runDeferred()
-	}
-	ex.task = nil
 }
 
 // cancel ends t with err. If Cancel panics, the restarted loop comes back here.

@@ -15,16 +15,16 @@ import (
 // a descriptor of the program's own. One task may read while another writes.
 type Conn struct {
 	desc
-	leaseSlot
-	partials atomic.Pointer[partials]
-	tickets  atomic.Uint64 // numbers the calls of WriteAll
+	leaseSlot //nolint:unused // package lease finds it by its method
+	partials  atomic.Pointer[partials]
+	tickets   atomic.Uint64 // numbers the calls of WriteAll
 
 	// An accepted IPv4 peer is kept here, so that its info can be shared.
 	peerIP   [4]byte
 	peerPort uint16
 }
 
-type leaseSlot = lease.Slot
+type leaseSlot = lease.Slot //nolint:unused // as above
 
 func newConn(fd int, in *info) *Conn {
 	c := &Conn{desc: desc{fd: int32(fd), info: in}}
