@@ -2,12 +2,12 @@ package stream
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/expired"
 )
 
 // Copy returns a future that copies from src until its end, flushes dst, and
@@ -177,7 +177,7 @@ func (d *duplex) Poll(cx *core.Context) (Copied, error) {
 		if !rang(cx, &d.timer) {
 			return Copied{}, core.ErrPending
 		}
-		d.finish(0, fmt.Errorf("stream: idle for %v: %w", d.idle, os.ErrDeadlineExceeded))
+		d.finish(0, expired.Error("stream: idle for "+d.idle.String()))
 	}
 	d.Cancel()
 	return Copied{d.pumps[0].written, d.pumps[1].written}, d.err

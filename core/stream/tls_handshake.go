@@ -9,11 +9,11 @@ import (
 	"io"
 	"math"
 	"net"
-	"os"
 	"runtime/debug"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/expired"
 	"github.com/rouse-rt/rouse/core/internal/lease"
 )
 
@@ -82,7 +82,7 @@ func (h *Handshake) Poll(cx *core.Context) (*TLSConn, error) {
 		if !rang(cx, &h.timer) {
 			return nil, err
 		}
-		err = fmt.Errorf("stream: no TLS handshake within %v: %w", h.timeout, os.ErrDeadlineExceeded)
+		err = expired.Error("stream: no TLS handshake within " + h.timeout.String())
 	}
 	if err != nil {
 		h.Cancel()

@@ -1,0 +1,39 @@
+// Kv is a key-value server that speaks the Redis protocol. It has PING, ECHO, GET,
+// SET with EX and PX, DEL, INCR, EXPIRE, TTL, PUBLISH and SUBSCRIBE. With -cert and
+// -key it serves TLS.
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"flag"
+	"fmt"
+
+	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/server"
+	"github.com/rouse-rt/rouse/examples/internal/app"
+)
+
+func main() {
+	certFile := flag.String("cert", "", "TLS certificate `file`, in PEM")
+	keyFile := flag.String("key", "", "TLS key `file`, in PEM")
+	app.Main(func(ctx context.Context, a app.App) error {
+		db := &database{keys: keyspace{entries: map[string]*entry{}}}
+		if *certFile != "" || *keyFile != "" {
+			cert, err := tls.LoadX509KeyPair(*certFile, *keyFile)
+			if err != nil {
+				return fmt.Errorf("TLS needs -cert and -key: %w", err)
+			}
+			db.tls = &tls.Config{Certificates: []tls.Certificate{cert}}
+		}
+		ln, err := a.Listen()
+		if err != nil {
+			return err
+		}
+		return server.ServeWorkers(ctx, ln, a.Poller.New, func(w *server.Worker) func(*netio.Conn) *serveMachine {
+			h := newHub(w.Executor())
+			db.hubs = append(db.hubs, h)
+			return func(c *netio.Conn) *serveMachine { return serveFuture(db, h, c) }
+		}, a.Options()...)
+	})
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"crypto/tls"
+	"errors"
+
+	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/stream"
+)
+
+//go:generate go tool asyncgen
+
+// A database is what all workers share.
+type database struct {
+	keys keyspace
+	hubs []*hub      // one for each worker; complete before the first connection
+	tls  *tls.Config // nil for plain TCP
+}
+
+// A client is one connection. Only its worker touches it.
+type client struct {
+	parser
+	db       *database
+	hub      *hub
+	stream   *stream.Stream
+	channels map[string]bool // that it subscribes to
+	reply    reply
+	outgoing *message // set by PUBLISH, which has to wait for other workers
+}
+
+//rouse:future
+func serve(co *core.Co, db *database, h *hub, conn stream.Conn) (err error) {
+	if db.tls != nil {
+		if conn, err = core.Await(co, stream.TLSServer(conn, db.tls)); err != nil {
+			return err
+		}
+	}
+	c := &client{db: db, hub: h, stream: stream.New(conn)}
+	c.stream.SetReadLimit(maxCommand)
+	defer h.leave(c)
+
+	for split := c.split; ; c.reset() {
+		err := core.Do(co, c.stream.ReadSplit(split))
+		if errors.Is(err, errProtocol) || errors.Is(err, stream.ErrTooLong) {
+			c.reply.error(err.Error())
+			return core.Do(co, c.stream.Write(c.reply)) // the server sends it before it closes
+		} else if err != nil {
+			return err
+		}
+		c.execute()
+		if c.outgoing != nil {
+			receivers, err := publish(co, h, db.hubs, c.outgoing)
+			if err != nil {
+				return err
+			}
+			c.reply.integer(receivers)
+		}
+		// This only buffers, so the replies to a pipeline leave in one write.
+		if err := core.Do(co, c.stream.Write(c.reply)); err != nil {
+			return err
+		}
+	}
+}
+
+// reset lets go of the last command, and of the memory of a large reply.
+func (c *client) reset() {
+	c.parser.reset()
+	c.outgoing, c.reply = nil, c.reply[:0]
+	if cap(c.reply) > 4<<10 {
+		c.reply = nil
+	}
+}
