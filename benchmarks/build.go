@@ -28,12 +28,12 @@ func binary(dir string) string { return filepath.Join(binDir, filepath.Base(dir)
 
 // build compiles the main package in dir, with the probe if it is a server.
 // Each library gets a program of its own, so none pays for another's start-up.
-func (h *harness) build(dir string, isServer bool) error {
+func (h *harness) build(dir, tags string, isServer bool) error {
 	root, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	args := []string{"build", "-C", dir, "-buildvcs=false", "-o", filepath.Join(root, binary(dir))}
+	args := []string{"build", "-C", dir, "-buildvcs=false", "-tags", tags, "-o", filepath.Join(root, binary(dir))}
 	if isServer {
 		source, overlay := filepath.Join(h.temp, "probe.go"), filepath.Join(h.temp, "overlay.json")
 		if err := os.WriteFile(source, bytes.Replace(probe, []byte("\npackage probe"), []byte("\npackage main"), 1), 0o600); err != nil {

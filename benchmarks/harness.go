@@ -52,14 +52,14 @@ func (h *harness) prepare(rows []row) error {
 	for _, r := range rows {
 		for _, s := range r.servers {
 			if !built[s.dir] {
-				if err := h.build(s.dir, true); err != nil {
+				if err := h.build(s.dir, s.tags, true); err != nil {
 					return err
 				}
 				built[s.dir] = true
 			}
 		}
 	}
-	return errors.Join(h.build("loadgen", false), writeCertificate(h.certFile()), os.MkdirAll(h.out, 0o777))
+	return errors.Join(h.build("loadgen", "", false), writeCertificate(h.certFile()), os.MkdirAll(h.out, 0o777))
 }
 
 // obstacle says why a row cannot run here, if it cannot.

@@ -16,6 +16,7 @@ type server struct {
 	name      string
 	role      report.Role
 	dir       string // of its main package
+	tags      string // to build it with
 	flags     []string
 	protocols []load.Protocol
 	example   bool // it knows only the examples' flags
@@ -27,7 +28,7 @@ func servers() []server {
 	all := []server{
 		{name: "floor", role: report.Floor, dir: "servers/floor", protocols: on{load.Echo, load.UDP}},
 		{name: "net", role: report.Peer, dir: "servers/net", protocols: on{load.Echo, load.UDP, load.TLS, load.Proxy, load.Publish}},
-		{name: "gnet", role: report.Peer, dir: "servers/gnet", protocols: on{load.Echo, load.UDP}},
+		{name: "gnet", role: report.Peer, dir: "servers/gnet", tags: "poll_opt", protocols: on{load.Echo, load.UDP}},
 		{name: "netpoll", role: report.Peer, dir: "servers/netpoll", protocols: on{load.Echo}},
 		{name: "nbio", role: report.Peer, dir: "servers/nbio", protocols: on{load.Echo, load.UDP}},
 		{name: "redcon", role: report.Peer, dir: "servers/redcon", protocols: on{load.KV, load.Publish}},
@@ -42,8 +43,8 @@ func servers() []server {
 		rouse("hand", load.Echo, load.UDP),
 		rouse("gen", load.Echo, load.UDP, load.TLS),
 		rouse("coro", load.Echo, load.UDP),
-		//example("kv", load.KV, load.Publish),
-		//example("proxy", load.Proxy),
+		example("kv", load.KV, load.Publish),
+		example("proxy", load.Proxy),
 	} {
 		for _, p := range pollers.All {
 			s := base

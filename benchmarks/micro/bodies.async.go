@@ -11,7 +11,8 @@ import (
 
 // nothingMachine is the future of nothing.
 type nothingMachine struct {
-	state int8 // 0 at first, n while at await n, otherwise -1
+	nested bool // a marked function called it, and takes its error as it is
+	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
 // nothingFuture returns a future that runs nothing, from its first poll on.
@@ -20,29 +21,35 @@ func nothingFuture() *nothingMachine {
 	return &nothingMachine{}
 }
 
-// Poll implements core.Future.
+// Poll runs nothing until it waits or returns.
 func (m *nothingMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = nothingMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *nothingMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs nothing until it waits or returns. It is for generated code.
-func (m *nothingMachine) Resume(cx *core.Context) (failure error) {
 	m.state = -1
 //line bodies.go:42
-	return nil
-//line bodies.async.go:45
+	return m.finish(nil)
+//line bodies.async.go:33
 }
+
+// finish lets go of all that the future holds.
+func (m *nothingMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = nothingMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *nothingMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *nothingMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *nothingMachine) Cancel() {
@@ -55,8 +62,9 @@ func (m *nothingMachine) Cancel() {
 
 // linkMachine is the future of link.
 type linkMachine struct {
-	c     *chain
-	state int8 // 0 at first, n while at await n, otherwise -1
+	c      *chain
+	nested bool // a marked function called it, and takes its error as it is
+	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
 // linkFuture returns a future that runs link, from its first poll on.
@@ -65,30 +73,36 @@ func linkFuture(c *chain) *linkMachine {
 	return &linkMachine{c: c}
 }
 
-// Poll implements core.Future.
+// Poll runs link until it waits or returns.
 func (m *linkMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = linkMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *linkMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs link until it waits or returns. It is for generated code.
-func (m *linkMachine) Resume(cx *core.Context) (failure error) {
 	m.state = -1
 //line bodies.go:46
 	m.c.extend(cx)
-	return nil
-//line bodies.async.go:91
+	return m.finish(nil)
+//line bodies.async.go:86
 }
+
+// finish lets go of all that the future holds.
+func (m *linkMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = linkMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *linkMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *linkMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *linkMachine) Cancel() {
@@ -103,6 +117,7 @@ func (m *linkMachine) Cancel() {
 type yielderMachine struct {
 	t      *tally
 	future core.YieldFuture
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -112,24 +127,11 @@ func yielderFuture(t *tally) *yielderMachine {
 	return &yielderMachine{t: t}
 }
 
-// Poll implements core.Future.
+// Poll runs yielder until it waits or returns.
 func (m *yielderMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = yielderMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *yielderMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs yielder until it waits or returns. It is for generated code.
-func (m *yielderMachine) Resume(cx *core.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -148,20 +150,39 @@ await1:
 //line bodies.go:53
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 //line bodies.go:53
 		if err != nil {
-			return err
+			return m.finish(err)
 		}
 		goto loop1
 	}
 endLoop1:
 //line bodies.go:57
-	return nil
-//line bodies.async.go:164
+	return m.finish(nil)
+//line bodies.async.go:166
 }
+
+// finish lets go of all that the future holds.
+func (m *yielderMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = yielderMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *yielderMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *yielderMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *yielderMachine) Cancel() {
@@ -182,6 +203,7 @@ type sleeperMachine struct {
 	t      *tally
 	d      time.Duration
 	future *core.Timer
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -191,24 +213,11 @@ func sleeperFuture(t *tally, d time.Duration) *sleeperMachine {
 	return &sleeperMachine{t: t, d: d}
 }
 
-// Poll implements core.Future.
+// Poll runs sleeper until it waits or returns.
 func (m *sleeperMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = sleeperMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *sleeperMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs sleeper until it waits or returns. It is for generated code.
-func (m *sleeperMachine) Resume(cx *core.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -227,21 +236,40 @@ await1:
 //line bodies.go:63
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line bodies.go:63
 		if err != nil {
-			return err
+			return m.finish(err)
 		}
 		goto loop1
 	}
 endLoop1:
 //line bodies.go:67
-	return nil
-//line bodies.async.go:244
+	return m.finish(nil)
+//line bodies.async.go:253
 }
+
+// finish lets go of all that the future holds.
+func (m *sleeperMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = sleeperMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *sleeperMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *sleeperMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *sleeperMachine) Cancel() {
@@ -261,6 +289,7 @@ func (m *sleeperMachine) Cancel() {
 type waiterMachine struct {
 	s      *signal
 	future *signal
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -270,24 +299,11 @@ func waiterFuture(s *signal) *waiterMachine {
 	return &waiterMachine{s: s}
 }
 
-// Poll implements core.Future.
+// Poll runs waiter until it waits or returns.
 func (m *waiterMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = waiterMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *waiterMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs waiter until it waits or returns. It is for generated code.
-func (m *waiterMachine) Resume(cx *core.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -302,15 +318,34 @@ await1:
 //line bodies.go:72
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line bodies.go:72
-		return err
+		return m.finish(err)
 	}
-//line bodies.async.go:313
+//line bodies.async.go:329
 }
+
+// finish lets go of all that the future holds.
+func (m *waiterMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = waiterMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *waiterMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *waiterMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *waiterMachine) Cancel() {

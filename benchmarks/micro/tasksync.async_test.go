@@ -18,6 +18,7 @@ type relayMachine struct {
 	future2  tasksync.RecvFuture[int]
 	future3  tasksync.SendFuture[int]
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -27,28 +28,16 @@ func relayFuture(in *intChan, out *intChan) *relayMachine {
 	return &relayMachine{in: in, out: out}
 }
 
-// Poll implements core.Future.
+// Poll runs relay until it waits or returns.
 func (m *relayMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = relayMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *relayMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs relay until it waits or returns. It is for generated code.
-func (m *relayMachine) Resume(cx *core.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -69,13 +58,13 @@ await1:
 		n, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future2 = tasksync.RecvFuture[int]{}
 //line tasksync_test.go:57
 		if err != nil || n == 0 {
-			return err
+			return result, err
 		}
 		m.future3 = m.out.Send(n - 1)
 		m.state = 2
@@ -86,18 +75,37 @@ await2:
 		_, err := m.future3.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future3 = tasksync.SendFuture[int]{}
 //line tasksync_test.go:60
 		if err != nil {
-			return err
+			return result, err
 		}
 		goto loop1
 	}
-//line tasksync.async_test.go:100
+//line tasksync.async_test.go:89
 }
+
+// finish lets go of all that the future holds.
+func (m *relayMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = relayMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *relayMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *relayMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *relayMachine) Cancel() {
@@ -115,7 +123,7 @@ func (m *relayMachine) unwind(panicked any) {
 	if m.deferred {
 //line tasksync_test.go:54
 		defer m.out.Close()
-//line tasksync.async_test.go:119
+//line tasksync.async_test.go:127
 	}
 	switch at {
 	case 1:
@@ -133,6 +141,7 @@ type listenerMachine struct {
 	feed    *intFeed
 	heard   *int
 	future2 tasksync.SubscriptionFuture[int]
+	nested  bool // a marked function called it, and takes its error as it is
 	state   int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -142,24 +151,11 @@ func listenerFuture(feed *intFeed, heard *int) *listenerMachine {
 	return &listenerMachine{feed: feed, heard: heard}
 }
 
-// Poll implements core.Future.
+// Poll runs listener until it waits or returns.
 func (m *listenerMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = listenerMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *listenerMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs listener until it waits or returns. It is for generated code.
-func (m *listenerMachine) Resume(cx *core.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -174,19 +170,38 @@ await1:
 //line tasksync_test.go:286
 		_, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future2 = tasksync.SubscriptionFuture[int]{}
 //line tasksync_test.go:286
 		if err != nil {
-			return err
+			return m.finish(err)
 		}
 		*m.heard++
 		goto loop1
 	}
-//line tasksync.async_test.go:189
+//line tasksync.async_test.go:185
 }
+
+// finish lets go of all that the future holds.
+func (m *listenerMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = listenerMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *listenerMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *listenerMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *listenerMachine) Cancel() {

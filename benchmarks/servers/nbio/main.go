@@ -14,16 +14,18 @@ import (
 
 func main() {
 	setup.Main(map[string]func(setup.Config) error{
-		"echo": func(cfg setup.Config) error { return serve(cfg, "tcp") },
-		"udp":  func(cfg setup.Config) error { return serve(cfg, "udp") },
+		"echo": func(cfg setup.Config) error { return serve(cfg, "tcp", nbio.EPOLLET) },
+		// It reads one datagram for each event, so edges would strand the rest.
+		"udp": func(cfg setup.Config) error { return serve(cfg, "udp", nbio.EPOLLLT) },
 	})
 }
 
-func serve(cfg setup.Config, network string) error {
+func serve(cfg setup.Config, network string, trigger uint32) error {
 	logging.SetLevel(logging.LevelError)
 	engine := nbio.NewEngine(nbio.Config{
 		Network:        network,
 		Addrs:          []string{cfg.Addr},
+		EpollMod:       trigger,
 		NPoller:        1,
 		ReadBufferSize: setup.Scratch,
 		Listen:         func(_, _ string) (net.Listener, error) { return cfg.Listen() },

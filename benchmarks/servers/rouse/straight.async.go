@@ -22,6 +22,7 @@ type echoMachine struct {
 	future   netio.BorrowFuture
 	future2  netio.WriteAllFuture
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -31,29 +32,17 @@ func echoFuture(c *netio.Conn) *echoMachine {
 	return &echoMachine{c: c}
 }
 
-// Poll implements core.Future.
+// Poll runs echo until it waits or returns.
 func (m *echoMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = echoMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *echoMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs echo until it waits or returns. It is for generated code.
-func (m *echoMachine) Resume(cx *core.Context) (failure error) {
 	var err error
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -74,13 +63,13 @@ await1:
 	m.buf, err = m.future.Poll(cx)
 	if err == core.ErrPending {
 		waiting = true
-		return core.ErrPending
+		return result, core.ErrPending
 	}
 	m.state = -1
 	m.future = netio.BorrowFuture{}
 //line straight.go:21
 	if err != nil {
-		return err
+		return result, err
 	}
 	m.future2 = m.c.WriteAll(m.buf.Bytes())
 	m.state = 2
@@ -90,7 +79,7 @@ await2:
 		_, err2 := m.future2.Poll(cx)
 		if err2 == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future2 = netio.WriteAllFuture{}
@@ -98,12 +87,31 @@ await2:
 		err = err2
 		m.buf.Release()
 		if err != nil {
-			return err
+			return result, err
 		}
 		goto loop1
 	}
-//line straight.async.go:106
+//line straight.async.go:95
 }
+
+// finish lets go of all that the future holds.
+func (m *echoMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = echoMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *echoMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *echoMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *echoMachine) Cancel() {
@@ -121,7 +129,7 @@ func (m *echoMachine) unwind(panicked any) {
 	if m.deferred {
 //line straight.go:18
 		defer m.c.Close()
-//line straight.async.go:125
+//line straight.async.go:133
 	}
 	switch at {
 	case 1:
@@ -140,6 +148,7 @@ type echoUDPMachine struct {
 	batch  []datagram
 	future netio.BatchFuture[netip.AddrPort]
 	unsent []datagram
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -149,24 +158,11 @@ func echoUDPFuture(c *netio.UDPConn) *echoUDPMachine {
 	return &echoUDPMachine{c: c}
 }
 
-// Poll implements core.Future.
+// Poll runs echoUDP until it waits or returns.
 func (m *echoUDPMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = echoUDPMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *echoUDPMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs echoUDP until it waits or returns. It is for generated code.
-func (m *echoUDPMachine) Resume(cx *core.Context) (failure error) {
 	var n int
 	var err error
 	switch m.state {
@@ -186,13 +182,13 @@ await1:
 //line straight.go:36
 	n, err = m.future.Poll(cx)
 	if err == core.ErrPending {
-		return core.ErrPending
+		return result, core.ErrPending
 	}
 	m.state = -1
 	m.future = netio.BatchFuture[netip.AddrPort]{}
 //line straight.go:37
 	if err != nil {
-		return err
+		return m.finish(err)
 	}
 	m.unsent = m.batch[:n]
 loop2:
@@ -208,7 +204,7 @@ await2:
 //line straight.go:41
 		v, err2 := m.future.Poll(cx)
 		if err2 == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = netio.BatchFuture[netip.AddrPort]{}
@@ -216,7 +212,7 @@ await2:
 		n, err = v, err2
 //line straight.go:41
 		if err != nil {
-			return err
+			return m.finish(err)
 		}
 //line straight.go:40
 		m.unsent = m.unsent[n:]
@@ -224,8 +220,27 @@ await2:
 	}
 endLoop1:
 	goto loop1
-//line straight.async.go:228
+//line straight.async.go:224
 }
+
+// finish lets go of all that the future holds.
+func (m *echoUDPMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = echoUDPMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *echoUDPMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *echoUDPMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *echoUDPMachine) Cancel() {
@@ -246,6 +261,7 @@ type echoUnbatchedMachine struct {
 	c       *netio.UDPConn
 	future  netio.RecvFuture[netip.AddrPort]
 	future2 netio.SendFuture[netip.AddrPort]
+	nested  bool // a marked function called it, and takes its error as it is
 	state   int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -255,24 +271,11 @@ func echoUnbatchedFuture(c *netio.UDPConn) *echoUnbatchedMachine {
 	return &echoUnbatchedMachine{c: c}
 }
 
-// Poll implements core.Future.
+// Poll runs echoUnbatched until it waits or returns.
 func (m2 *echoUnbatchedMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m2.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m2.Resume(cx)
-	if m2.Waiting() {
-		return result, failure
-	}
-	*m2 = echoUnbatchedMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m2 *echoUnbatchedMachine) Waiting() bool { return m2.state > 0 }
-
-// Resume runs echoUnbatched until it waits or returns. It is for generated code.
-func (m2 *echoUnbatchedMachine) Resume(cx *core.Context) (failure error) {
 	switch m2.state {
 	case 1:
 		goto await1
@@ -289,13 +292,13 @@ await1:
 //line straight.go:51
 		m, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m2.state = -1
 		m2.future = netio.RecvFuture[netip.AddrPort]{}
 //line straight.go:52
 		if err != nil {
-			return err
+			return m2.finish(err)
 		}
 		m2.future2 = m2.c.SendTo(m.Data, m.Addr)
 		m2.state = 2
@@ -305,18 +308,37 @@ await2:
 //line straight.go:55
 		_, err := m2.future2.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m2.state = -1
 		m2.future2 = netio.SendFuture[netip.AddrPort]{}
 //line straight.go:55
 		if err != nil {
-			return err
+			return m2.finish(err)
 		}
 		goto loop1
 	}
-//line straight.async.go:319
+//line straight.async.go:322
 }
+
+// finish lets go of all that the future holds.
+func (m2 *echoUnbatchedMachine) finish(failure error) (core.Void, error) {
+	if !m2.nested {
+		failure = core.Final(failure)
+	}
+	*m2 = echoUnbatchedMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m2 *echoUnbatchedMachine) Resume(cx *core.Context) (failure error) {
+	m2.nested = true
+	_, failure = m2.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m2 *echoUnbatchedMachine) Waiting() bool { return m2.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m2 *echoUnbatchedMachine) Cancel() {
@@ -341,6 +363,7 @@ type echoBufferedMachine struct {
 	future   stream.FrameFuture
 	future2  stream.WriteFuture
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -350,28 +373,16 @@ func echoBufferedFuture(c *netio.Conn) *echoBufferedMachine {
 	return &echoBufferedMachine{c: c}
 }
 
-// Poll implements core.Future.
+// Poll runs echoBuffered until it waits or returns.
 func (m *echoBufferedMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = echoBufferedMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *echoBufferedMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs echoBuffered until it waits or returns. It is for generated code.
-func (m *echoBufferedMachine) Resume(cx *core.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -386,7 +397,7 @@ func (m *echoBufferedMachine) Resume(cx *core.Context) (failure error) {
 	m.deferred = true
 loop1:
 	if err := m.c.SetReadDeadline(time.Now().Add(time.Hour)); err != nil {
-		return err
+		return result, err
 	}
 	m.future = m.s.ReadAvailable()
 	m.state = 1
@@ -396,13 +407,13 @@ await1:
 		p, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = stream.FrameFuture{}
 //line straight.go:70
 		if err != nil {
-			return err
+			return result, err
 		}
 		m.future2 = m.s.Write(p)
 		m.state = 2
@@ -413,18 +424,37 @@ await2:
 		_, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future2 = stream.WriteFuture{}
 //line straight.go:73
 		if err != nil {
-			return err
+			return result, err
 		}
 		goto loop1
 	}
-//line straight.async.go:427
+//line straight.async.go:438
 }
+
+// finish lets go of all that the future holds.
+func (m *echoBufferedMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = echoBufferedMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *echoBufferedMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *echoBufferedMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *echoBufferedMachine) Cancel() {
@@ -442,7 +472,7 @@ func (m *echoBufferedMachine) unwind(panicked any) {
 	if m.deferred {
 //line straight.go:64
 		defer m.s.Close()
-//line straight.async.go:446
+//line straight.async.go:476
 	}
 	switch at {
 	case 1:
@@ -463,6 +493,7 @@ type echoTLSMachine struct {
 	future   *stream.Handshake
 	future2  core.Future[int64]
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -472,28 +503,16 @@ func echoTLSFuture(c *netio.Conn, config *tls.Config) *echoTLSMachine {
 	return &echoTLSMachine{c: c, config: config}
 }
 
-// Poll implements core.Future.
+// Poll runs echoTLS until it waits or returns.
 func (m *echoTLSMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = echoTLSMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *echoTLSMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs echoTLS until it waits or returns. It is for generated code.
-func (m *echoTLSMachine) Resume(cx *core.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -515,13 +534,13 @@ await1:
 		m.secure, err = m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line straight.go:82
 		if err != nil {
-			return err
+			return result, err
 		}
 		m.deferred = true
 		m.future2 = stream.Copy(m.secure, m.secure)
@@ -533,15 +552,34 @@ await2:
 		_, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future2 = nil
 //line straight.go:86
-		return err
+		return result, err
 	}
-//line straight.async.go:544
+//line straight.async.go:563
 }
+
+// finish lets go of all that the future holds.
+func (m *echoTLSMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = echoTLSMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *echoTLSMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *echoTLSMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *echoTLSMachine) Cancel() {
@@ -559,7 +597,7 @@ func (m *echoTLSMachine) unwind(panicked any) {
 	if m.deferred {
 //line straight.go:85
 		defer m.secure.Close()
-//line straight.async.go:563
+//line straight.async.go:601
 	}
 	switch at {
 	case 1:
