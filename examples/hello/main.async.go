@@ -16,6 +16,7 @@ type echoMachine struct {
 	buf     *netio.Buffer
 	future  netio.BorrowFuture
 	future2 netio.WriteAllFuture
+	nested  bool // a marked function called it, and takes its error as it is
 	state   int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -25,24 +26,11 @@ func echoFuture(c *netio.Conn) *echoMachine {
 	return &echoMachine{c: c}
 }
 
-// Poll implements core.Future.
+// Poll runs echo until it waits or returns.
 func (m *echoMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = echoMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *echoMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs echo until it waits or returns. It is for generated code.
-func (m *echoMachine) Resume(cx *core.Context) (failure error) {
 	var err error
 	switch m.state {
 	case 1:
@@ -54,7 +42,7 @@ func (m *echoMachine) Resume(cx *core.Context) (failure error) {
 loop1:
 //line main.go:24
 	if err := m.c.SetDeadline(time.Now().Add(time.Minute)); err != nil {
-		return err
+		return m.finish(err)
 	}
 	m.future = m.c.Borrow()
 	m.state = 1
@@ -63,13 +51,13 @@ await1:
 //line main.go:27
 	m.buf, err = m.future.Poll(cx)
 	if err == core.ErrPending {
-		return core.ErrPending
+		return result, core.ErrPending
 	}
 	m.state = -1
 	m.future = netio.BorrowFuture{}
 //line main.go:28
 	if err != nil {
-		return err
+		return m.finish(err)
 	}
 	m.future2 = m.c.WriteAll(m.buf.Bytes())
 	m.state = 2
@@ -78,7 +66,7 @@ await2:
 //line main.go:31
 		_, err2 := m.future2.Poll(cx)
 		if err2 == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future2 = netio.WriteAllFuture{}
@@ -86,12 +74,31 @@ await2:
 		err = err2
 		m.buf.Release()
 		if err != nil {
-			return err
+			return m.finish(err)
 		}
 		goto loop1
 	}
-//line main.async.go:94
+//line main.async.go:82
 }
+
+// finish lets go of all that the future holds.
+func (m *echoMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = echoMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *echoMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *echoMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *echoMachine) Cancel() {

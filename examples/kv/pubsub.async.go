@@ -16,6 +16,7 @@ type publishMachine struct {
 	total  int64
 	index  int
 	future *core.JoinHandle[int64]
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -25,24 +26,11 @@ func publishFuture(own *hub, hubs []*hub, m *message) *publishMachine {
 	return &publishMachine{own: own, hubs: hubs, m: m}
 }
 
-// Poll implements core.Future.
+// Poll runs publish until it waits or returns.
 func (m2 *publishMachine) Poll(cx2 *core.Context) (result int64, failure error) {
 	if m2.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m2.Resume(cx2)
-	if m2.Waiting() {
-		return result, failure
-	}
-	*m2 = publishMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m2 *publishMachine) Waiting() bool { return m2.state > 0 }
-
-// Resume runs publish until it waits or returns. It is for generated code.
-func (m2 *publishMachine) Resume(cx2 *core.Context) (result int64, failure error) {
 	switch m2.state {
 	case 1:
 		goto await1
@@ -80,7 +68,7 @@ await1:
 		m2.future = nil
 //line pubsub.go:71
 		if err != nil {
-			return 0, err
+			return m2.finish(0, err)
 		}
 		m2.total += receivers
 	}
@@ -89,9 +77,28 @@ next1:
 	goto loop1
 endLoop1:
 //line pubsub.go:76
-	return m2.total, nil
-//line pubsub.async.go:94
+	return m2.finish(m2.total, nil)
+//line pubsub.async.go:82
 }
+
+// finish lets go of all that the future holds.
+func (m2 *publishMachine) finish(result int64, failure error) (int64, error) {
+	if !m2.nested {
+		failure = core.Final(failure)
+	}
+	*m2 = publishMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m2 *publishMachine) Resume(cx2 *core.Context) (result int64, failure error) {
+	m2.nested = true
+	result, failure = m2.Poll(cx2)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m2 *publishMachine) Waiting() bool { return m2.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m2 *publishMachine) Cancel() {

@@ -22,6 +22,7 @@ type serveMachine struct {
 	future3     stream.WriteFuture
 	publishCall publishMachine
 	deferred    bool
+	nested      bool // a marked function called it, and takes its error as it is
 	state       int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -31,30 +32,17 @@ func serveFuture(db *database, h *hub, conn stream.Conn) *serveMachine {
 	return &serveMachine{db: db, h: h, conn: conn}
 }
 
-// Poll implements core.Future.
+// Poll runs serve until it waits or returns.
 func (m *serveMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = serveMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *serveMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs serve until it waits or returns. It is for generated code.
-func (m *serveMachine) Resume(cx *core.Context) (failure error) {
 	var err2 error
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
-			failure = m.err
+			result, failure = m.finish(m.err)
 		}
 	}()
 	switch m.state {
@@ -85,7 +73,7 @@ await1:
 		v, err3 := m.future.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -93,7 +81,7 @@ await1:
 		m.conn, m.err = v, err3
 //line serve.go:34
 		if m.err != nil {
-			goto finish1
+			goto done1
 		}
 	}
 endIf1:
@@ -113,7 +101,7 @@ await2:
 	_, err2 = m.future2.Poll(cx)
 	if err2 == core.ErrPending {
 		waiting = true
-		return core.ErrPending
+		return result, core.ErrPending
 	}
 	m.state = -1
 	m.future2 = stream.FrameFuture{}
@@ -133,19 +121,19 @@ await3:
 		_, err3 := m.future3.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future3 = stream.WriteFuture{}
 //line serve.go:46
 		m.err = err3
-		goto finish1
+		goto done1
 	}
 otherwise1:
 //line serve.go:47
 	if err2 != nil {
 		m.err = err2
-		goto finish1
+		goto done1
 	}
 //line serve.go:50
 	m.c.execute()
@@ -161,14 +149,13 @@ await4:
 		receivers, err3 := m.publishCall.Resume(cx)
 		if m.publishCall.Waiting() {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
-		m.publishCall = publishMachine{}
 //line serve.go:53
 		if err3 != nil {
 			m.err = err3
-			goto finish1
+			goto done1
 		}
 //line serve.go:56
 		m.c.reply.integer(receivers)
@@ -182,23 +169,42 @@ await5:
 		_, err3 := m.future3.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future3 = stream.WriteFuture{}
 //line serve.go:59
 		if err3 != nil {
 			m.err = err3
-			goto finish1
+			goto done1
 		}
 //line serve.go:42
 		m.c.reset()
 		goto loop1
 	}
-finish1:
-	return m.err
-//line serve.async.go:201
+done1:
+	return result, m.err
+//line serve.async.go:188
 }
+
+// finish lets go of all that the future holds.
+func (m *serveMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = serveMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *serveMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *serveMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *serveMachine) Cancel() {
@@ -216,7 +222,7 @@ func (m *serveMachine) unwind(panicked any) {
 	if m.deferred {
 //line serve.go:40
 		defer m.h.leave(m.c)
-//line serve.async.go:220
+//line serve.async.go:226
 	}
 	switch at {
 	case 1:

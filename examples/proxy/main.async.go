@@ -17,6 +17,7 @@ type forwardMachine struct {
 	future   core.Future[*netio.Conn]
 	future2  core.Future[stream.Copied]
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -26,28 +27,16 @@ func forwardFuture(client *netio.Conn) *forwardMachine {
 	return &forwardMachine{client: client}
 }
 
-// Poll implements core.Future.
+// Poll runs forward until it waits or returns.
 func (m *forwardMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = forwardMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *forwardMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs forward until it waits or returns. It is for generated code.
-func (m *forwardMachine) Resume(cx *core.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -67,13 +56,13 @@ await1:
 		m.upstream, err = m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line main.go:30
 		if err != nil {
-			return err
+			return result, err
 		}
 		m.deferred = true
 		m.future2 = stream.CopyBoth(m.client, m.upstream, *idleTimeout)
@@ -86,15 +75,34 @@ await2:
 		_, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future2 = nil
 //line main.go:34
-		return err
+		return result, err
 	}
-//line main.async.go:97
+//line main.async.go:86
 }
+
+// finish lets go of all that the future holds.
+func (m *forwardMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = forwardMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *forwardMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *forwardMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *forwardMachine) Cancel() {
@@ -112,7 +120,7 @@ func (m *forwardMachine) unwind(panicked any) {
 	if m.deferred {
 //line main.go:33
 		defer m.upstream.Close()
-//line main.async.go:116
+//line main.async.go:124
 	}
 	switch at {
 	case 1:

@@ -107,7 +107,7 @@ type home int
 const (
 	nowhere home = iota // no reachable code mentions it
 	inBlock             // declared as the user would, between two labels
-	inPoll              // declared at the top of Resume
+	inPoll              // declared at the top of Poll
 	inField
 )
 

@@ -94,9 +94,10 @@ func (m *machine) rewrite(n ast.Node, stack []ast.Node, replayed *ast.FuncLit) p
 	case *ast.DeferStmt:
 		return m.deferStmt(n)
 	case *ast.ReturnStmt:
-		if m.finish != nil {
+		if m.done != nil {
 			return m.returnNamed(n)
 		}
+		return m.returning(m.copyList(n.Pos(), n.Results))
 	case *ast.BranchStmt:
 		return m.rewriteBranch(n)
 	}
@@ -116,7 +117,7 @@ func (m *machine) returnNamed(s *ast.ReturnStmt) code {
 		}
 		targets = append(targets, written{v})
 	}
-	return code{when(values != nil, form("$ = $\n", commas(targets), m.copyList(s.Pos(), values))), m.finish}
+	return code{when(values != nil, form("$ = $\n", commas(targets), m.copyList(s.Pos(), values))), m.done}
 }
 
 func (m *machine) rewriteBranch(s *ast.BranchStmt) piece {

@@ -17,7 +17,8 @@ func emitFile(pkg *pkg, src *source, funcs []*function, found *problems) []byte 
 		p.structure()
 		p.constructor(atStart)
 		p.poll()
-		p.resume()
+		p.finisher()
+		p.nesting()
 		p.cancel()
 	}
 	if len(*found) > 0 {
@@ -79,7 +80,7 @@ func (m *machine) zero(v *variable) code {
 	return form("nil")
 }
 
-// nameAll names what is visible in all of Resume; the user's variables choose first.
+// nameAll names what is visible in all of Poll; the user's variables choose first.
 func (p *printer) nameAll() {
 	for _, users := range []bool{true, false} {
 		for _, v := range p.vars {
@@ -136,6 +137,7 @@ func (p *printer) structure() {
 	for _, v := range fields {
 		p.printf("$ $\n", text(v.name), p.homeType(v))
 	}
+	p.printf("nested bool // a marked function called it, and takes its error as it is\n")
 	p.printf("state $ // 0 at first, n while at await n, otherwise -1\n}\n", p.stateType())
 }
 
@@ -174,17 +176,38 @@ func (p *printer) valueType() code {
 	return p.typeName(p.sig.Results().At(0).Type(), p.decl.Pos(), "the result")
 }
 
-func (p *printer) poll() {
+// resultList returns the results of Poll, or with raw, those of the source function.
+func (p *printer) resultList(raw bool) (declared, names code) {
+	withValue := p.hasValue() || !raw
+	return form("$$ error", when(withValue, form("$ $, ", p.value, p.valueType())), p.err), code{when(withValue, form("$, ", p.value)), p.err}
+}
+
+func (p *printer) finisher() {
+	declared, _ := p.resultList(true)
+	value := code{p.value}
+	if !p.hasValue() {
+		value = form("${}", p.valueType())
+	}
 	p.printf(`
-// Poll implements core.Future.
-func $ Poll($ *$.Context) ($ $, $ error) {
-`, p.receiver(), p.cx, corePackage, p.value, p.valueType(), p.err)
-	p.printf("if $.state < 0 {\nreturn $, $.New(\"rouse: future polled after it ended\")\n}\n", p.self, p.value, imported{"errors", "errors"})
-	p.printf("$$ = $.Resume($)\n", when(p.hasValue(), form("$, ", p.value)), p.err, p.self, p.cx)
-	p.printf("if $.Waiting() {\nreturn $, $\n}\n", p.self, p.value, p.err)
-	p.printf("*$ = ${state: -1}\nreturn $, $.Final($)\n}\n", p.self, p.machineType(), p.value, corePackage, p.err)
+// finish lets go of all that the future holds.
+func $ finish($) ($, error) {
+`, p.receiver(), declared, p.valueType())
+	p.printf("if !$.nested {\n$ = $.Final($)\n}\n", p.self, p.err, corePackage, p.err)
+	p.printf("*$ = ${state: -1}\nreturn $, $\n}\n", p.self, p.machineType(), value, p.err)
+}
+
+// nesting prints the methods through which other machines, in any package, run this one.
+func (p *printer) nesting() {
+	declared, names := p.resultList(true)
 	p.printf(`
-// Waiting reports whether the future is at an await. It is for generated code.
+// Resume is Poll for generated code.
+func $ Resume($ *$.Context) ($) {
+	$.nested = true
+	$$ = $.Poll($)
+	return $
+}
+
+// Waiting tells generated code whether the future is at an await.
 func $ Waiting() bool { return $.state > 0 }
-`, p.receiver(), p.self)
+`, p.receiver(), p.cx, corePackage, declared, p.self, when(!p.hasValue(), text("_, ")), names, p.self, p.cx, names, p.receiver(), p.self)
 }

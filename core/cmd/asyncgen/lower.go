@@ -31,7 +31,7 @@ type machine struct {
 	replaced map[ast.Node]code    // expressions that are already evaluated
 	exits    map[ast.Stmt]exits   // of flattened loops and switches
 	gotos    map[types.Object]*label
-	finish   *label // if not nil, a return sets the results and jumps here
+	done     *label // if not nil, a return sets the results and jumps here
 }
 
 type exits struct{ onBreak, onContinue *label }
@@ -57,15 +57,23 @@ func lower(f *function) *machine {
 			m.results = append(m.results, v)
 			m.define(token.NoPos, nil, v)
 		}
-		m.finish = &label{name: "finish"}
+		m.done = &label{name: "done"}
 	}
 	m.claimTypeNames()
 	m.block(f.decl.Body.List)
-	if m.finish != nil {
-		m.place(m.finish)
-		m.add(&instr{code: form("return $", commas(m.results)), final: true})
+	if m.done != nil {
+		m.place(m.done)
+		m.add(&instr{code: m.returning(commas(m.results)), final: true})
 	}
 	return m
+}
+
+// returning returns from Poll with the function's results.
+func (m *machine) returning(results code) code {
+	if len(m.defers) == 0 {
+		return form("return $.finish($)", m.self, results)
+	}
+	return form("return $$", when(!m.hasValue(), form("$, ", m.value)), results) // Poll's own defer finishes
 }
 
 func (m *machine) add(in *instr) *instr {
@@ -261,7 +269,7 @@ func (m *machine) usesLocals(e ast.Expr) bool {
 }
 
 // claimTypeNames makes sure that each local type means the same throughout
-// Resume. A type cannot be renamed, since a program can see its name.
+// Poll. A type cannot be renamed, since a program can see its name.
 func (m *machine) claimTypeNames() {
 	ast.Inspect(m.decl.Body, func(n ast.Node) bool {
 		if spec, ok := n.(*ast.TypeSpec); ok && !isBlank(spec.Name) && m.names.claim(spec.Name.Name) != spec.Name.Name {
@@ -272,7 +280,7 @@ func (m *machine) claimTypeNames() {
 	})
 }
 
-// hoist moves local types or constants to the top of Resume.
+// hoist moves local types or constants to the top of Poll.
 func (m *machine) hoist(decl *ast.GenDecl) {
 	for _, spec := range decl.Specs {
 		if spec, ok := spec.(*ast.ValueSpec); ok {

@@ -64,9 +64,9 @@ func (m *machine) await(call *ast.CallExpr, into []*variable) {
 			in.targets, in.declares = append(in.targets, written{v}), append(in.declares, v)
 		}
 	}
-	m.do(token.NoPos, form("if $ {\n$return $$.ErrPending\n}\n$.state = -1", pending,
-		when(len(m.defers) > 0, form("$ = true\n", m.waiting)), when(m.hasValue(), form("$, ", m.value)), corePackage, m.self))
-	if holdsPointers(s.typ) {
+	m.do(token.NoPos, form("if $ {\n$return $, $.ErrPending\n}\n$.state = -1", pending,
+		when(len(m.defers) > 0, form("$ = true\n", m.waiting)), m.value, corePackage, m.self))
+	if holdsPointers(s.typ) && (!s.nested || isPointer(s.typ)) { // a machine empties itself
 		m.do(token.NoPos, form("$ = $", written{s.variable}, m.zero(s.variable)))
 	}
 }

@@ -32,7 +32,7 @@ func (m *machine) deferStmt(s *ast.DeferStmt) code {
 	if once {
 		return m.flagDefer(d)
 	}
-	return m.pushDefer(d)
+	return m.pushDefer(s, d)
 }
 
 func (m *machine) flagDefer(d *deferred) code {
@@ -50,7 +50,7 @@ func (m *machine) flagDefer(d *deferred) code {
 
 // pushDefer wraps the rest of the unwinding, not the call: recover works only
 // in a function that defer calls directly.
-func (m *machine) pushDefer(d *deferred) code {
+func (m *machine) pushDefer(s *ast.DeferStmt, d *deferred) code {
 	if m.stacked == nil {
 		thunk := types.NewSignatureType(nil, nil, nil, nil, nil, false)
 		wrapper := types.NewSignatureType(nil, nil, nil, types.NewTuple(types.NewParam(0, nil, "", thunk)), nil, false)
@@ -62,10 +62,10 @@ func (m *machine) pushDefer(d *deferred) code {
 	}
 	rest := text(m.names.fresh("rest"))
 	return form("{\n$$$ = append($, func($ func()) {\n$\n$()\n})\n}", d.before,
-		when(targets != nil, form("$ := $\n", commas(targets), commas(d.values))), written{m.stacked}, m.stacked, rest, d.call, rest)
+		when(targets != nil, form("$$ := $\n", line(s.Pos()), commas(targets), commas(d.values))), written{m.stacked}, m.stacked, rest, d.call, rest)
 }
 
-// fitsFields reports whether a method other than Resume can replay the call.
+// fitsFields reports whether a method other than Poll can replay the call.
 func (m *machine) fitsFields(call *ast.CallExpr) bool {
 	list := call.Args
 	if m.isStatic(call.Fun) || m.deferredLit(call) != nil {
@@ -158,7 +158,7 @@ func (m *machine) deferredArgs(d *deferred, call *ast.CallExpr, once bool) code 
 			continue
 		}
 		if d.saved != nil { // the function, which cannot share an assignment with a call of several results
-			d.before = form("$ := $\n", text(d.saved[0].name), d.values)
+			d.before = form("$$ := $\n", line(call.Pos()), text(d.saved[0].name), d.values)
 			d.saved, d.values = nil, nil
 		}
 		for _, t := range list {

@@ -36,7 +36,7 @@ func newNames(f *function) *names {
 	for _, param := range f.typeParams() {
 		n.reserved[param.Obj().Name()] = true
 	}
-	for _, member := range []string{"Poll", "Resume", "Waiting", "Cancel", "unwind", "state"} {
+	for _, member := range []string{"Poll", "Resume", "Waiting", "Cancel", "finish", "unwind", "nested", "state"} {
 		n.taken[member] = true
 	}
 	return n

@@ -103,8 +103,8 @@ func (j *job) update(path string, dry bool) error {
 	switch {
 	case err != nil && !missing:
 		return err
-	case bytes.Equal(bytes.ReplaceAll(have, []byte("\r\n"), []byte("\n")), want):
-	case len(have) > 0 && !isOutput(path, have):
+	case missing == (want == nil) && bytes.Equal(withoutCR(have), withoutCR(want)):
+	case !isOutput(path, have):
 		j.problems.add(at, "asyncgen writes a file of this name, but did not write this one; rename it")
 	case dry && missing:
 		j.problems.add(at, "generated file is missing; run go generate")
@@ -117,3 +117,6 @@ func (j *job) update(path string, dry bool) error {
 	}
 	return nil
 }
+
+// withoutCR undoes what a checkout on Windows may do.
+func withoutCR(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r"), nil) }

@@ -90,6 +90,7 @@ func sourcePath(output string) string {
 	return output
 }
 
+// isOutput counts an empty file, which is what an interrupted write leaves.
 func isOutput(path string, text []byte) bool {
-	return sourcePath(path) != path && bytes.Contains(text, []byte(header))
+	return sourcePath(path) != path && (len(text) == 0 || bytes.Contains(text, []byte(header)))
 }

@@ -15,8 +15,9 @@ import (
 
 // noAwaitMachine is the future of noAwait.
 type noAwaitMachine struct {
-	e     *Env
-	state int8 // 0 at first, n while at await n, otherwise -1
+	e      *Env
+	nested bool // a marked function called it, and takes its error as it is
+	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
 // noAwaitFuture returns a future that runs noAwait, from its first poll on.
@@ -25,29 +26,35 @@ func noAwaitFuture(e *Env) *noAwaitMachine {
 	return &noAwaitMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs noAwait until it waits or returns.
 func (m *noAwaitMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = noAwaitMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *noAwaitMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs noAwait until it waits or returns. It is for generated code.
-func (m *noAwaitMachine) Resume(cx *core.Context) (result int, failure error) {
 	m.state = -1
 //line control_test.go:29
-	return m.e.Int(1), nil
-//line control.async_test.go:50
+	return m.finish(m.e.Int(1), nil)
+//line control.async_test.go:38
 }
+
+// finish lets go of all that the future holds.
+func (m *noAwaitMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = noAwaitMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *noAwaitMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *noAwaitMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *noAwaitMachine) Cancel() {
@@ -65,6 +72,7 @@ type branchesMachine struct {
 	n       int
 	future  *Step
 	future2 ValueStep
+	nested  bool // a marked function called it, and takes its error as it is
 	state   int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -74,24 +82,11 @@ func branchesFuture(e *Env) *branchesMachine {
 	return &branchesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs branches until it waits or returns.
 func (m *branchesMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = branchesMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *branchesMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs branches until it waits or returns. It is for generated code.
-func (m *branchesMachine) Resume(cx *core.Context) (result int, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -165,7 +160,7 @@ await3:
 		m.future = nil
 //line control_test.go:38
 		if err != nil {
-			return m.n, err
+			return m.finish(m.n, err)
 		}
 	}
 endIf1:
@@ -175,9 +170,28 @@ endIf2:
 	goto loop1
 endLoop1:
 //line control_test.go:42
-	return 0, errors.New("not reached")
-//line control.async_test.go:180
+	return m.finish(0, errors.New("not reached"))
+//line control.async_test.go:175
 }
+
+// finish lets go of all that the future holds.
+func (m *branchesMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = branchesMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *branchesMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *branchesMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *branchesMachine) Cancel() {
@@ -202,6 +216,7 @@ type labelledLoopsMachine struct {
 	future *Step
 	i      int
 	j      int
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -211,24 +226,11 @@ func labelledLoopsFuture(e *Env) *labelledLoopsMachine {
 	return &labelledLoopsMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs labelledLoops until it waits or returns.
 func (m *labelledLoopsMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = labelledLoopsMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *labelledLoopsMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs labelledLoops until it waits or returns. It is for generated code.
-func (m *labelledLoopsMachine) Resume(cx *core.Context) (result int, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -329,9 +331,28 @@ await4:
 	}
 endLoop1:
 //line control_test.go:66
-	return m.total, nil
-//line control.async_test.go:334
+	return m.finish(m.total, nil)
+//line control.async_test.go:336
 }
+
+// finish lets go of all that the future holds.
+func (m *labelledLoopsMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = labelledLoopsMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *labelledLoopsMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *labelledLoopsMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *labelledLoopsMachine) Cancel() {
@@ -378,6 +399,7 @@ type rangesMachine struct {
 	count  uint8
 	index  uint8
 	i      uint8
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -387,24 +409,11 @@ func rangesFuture(e *Env) *rangesMachine {
 	return &rangesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs ranges until it waits or returns.
 func (m *rangesMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = rangesMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *rangesMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs ranges until it waits or returns. It is for generated code.
-func (m *rangesMachine) Resume(cx *core.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -445,7 +454,7 @@ await1:
 //line control_test.go:74
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -476,7 +485,7 @@ await2:
 //line control_test.go:81
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -507,7 +516,7 @@ await3:
 //line control_test.go:86
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -536,7 +545,7 @@ await4:
 //line control_test.go:90
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -566,7 +575,7 @@ await5:
 //line control_test.go:94
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -604,7 +613,7 @@ await6:
 //line control_test.go:99
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -635,7 +644,7 @@ await7:
 //line control_test.go:103
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -673,7 +682,7 @@ await8:
 //line control_test.go:110
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -704,7 +713,7 @@ await9:
 //line control_test.go:113
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -715,9 +724,28 @@ await9:
 	}
 endLoop9:
 //line control_test.go:115
-	return nil
-//line control.async_test.go:720
+	return m.finish(nil)
+//line control.async_test.go:729
 }
+
+// finish lets go of all that the future holds.
+func (m *rangesMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = rangesMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *rangesMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *rangesMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *rangesMachine) Cancel() {
@@ -746,6 +774,7 @@ type mapRangesMachine struct {
 	sum      int
 	entries3 *reflect.MapIter
 	v2       int
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -755,24 +784,11 @@ func mapRangesFuture(e *Env) *mapRangesMachine {
 	return &mapRangesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs mapRanges until it waits or returns.
 func (m2 *mapRangesMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m2.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m2.Resume(cx)
-	if m2.Waiting() {
-		return result, failure
-	}
-	*m2 = mapRangesMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m2 *mapRangesMachine) Waiting() bool { return m2.state > 0 }
-
-// Resume runs mapRanges until it waits or returns. It is for generated code.
-func (m2 *mapRangesMachine) Resume(cx *core.Context) (failure error) {
 	switch m2.state {
 	case 1:
 		goto await1
@@ -805,7 +821,7 @@ await1:
 //line control_test.go:122
 		_, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m2.state = -1
 		m2.future = nil
@@ -835,7 +851,7 @@ await2:
 //line control_test.go:127
 		_, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m2.state = -1
 		m2.future = nil
@@ -872,7 +888,7 @@ await3:
 //line control_test.go:132
 		v3, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m2.state = -1
 		m2.future = nil
@@ -883,9 +899,28 @@ await3:
 endLoop3:
 //line control_test.go:134
 	m2.e.Log(m2.sum)
-	return nil
-//line control.async_test.go:888
+	return m2.finish(nil)
+//line control.async_test.go:904
 }
+
+// finish lets go of all that the future holds.
+func (m2 *mapRangesMachine) finish(failure error) (core.Void, error) {
+	if !m2.nested {
+		failure = core.Final(failure)
+	}
+	*m2 = mapRangesMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m2 *mapRangesMachine) Resume(cx *core.Context) (failure error) {
+	m2.nested = true
+	_, failure = m2.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m2 *mapRangesMachine) Waiting() bool { return m2.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m2 *mapRangesMachine) Cancel() {
@@ -908,6 +943,7 @@ type switchesMachine struct {
 	future *Step
 	n      int
 	tag    int
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -917,24 +953,11 @@ func switchesFuture(e *Env) *switchesMachine {
 	return &switchesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs switches until it waits or returns.
 func (m *switchesMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = switchesMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *switchesMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs switches until it waits or returns. It is for generated code.
-func (m *switchesMachine) Resume(cx *core.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -962,7 +985,7 @@ await1:
 //line control_test.go:141
 		v, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -993,7 +1016,7 @@ await2:
 //line control_test.go:153
 		v, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1013,7 +1036,7 @@ await3:
 //line control_test.go:143
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1034,7 +1057,7 @@ await4:
 //line control_test.go:152
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1062,7 +1085,7 @@ await5:
 //line control_test.go:158
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1077,9 +1100,28 @@ next1:
 	goto loop1
 endLoop1:
 //line control_test.go:162
-	return nil
-//line control.async_test.go:1082
+	return m.finish(nil)
+//line control.async_test.go:1105
 }
+
+// finish lets go of all that the future holds.
+func (m *switchesMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = switchesMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *switchesMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *switchesMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *switchesMachine) Cancel() {
@@ -1104,6 +1146,7 @@ type typeSwitchesMachine struct {
 	future *Step
 	x2     any
 	x3     error
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1113,24 +1156,11 @@ func typeSwitchesFuture(e *Env) *typeSwitchesMachine {
 	return &typeSwitchesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs typeSwitches until it waits or returns.
 func (m *typeSwitchesMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = typeSwitchesMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *typeSwitchesMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs typeSwitches until it waits or returns. It is for generated code.
-func (m *typeSwitchesMachine) Resume(cx *core.Context) (failure error) {
 	var matched int
 	var matched2 any
 	var matched3 error
@@ -1191,7 +1221,7 @@ await1:
 //line control_test.go:170
 		v, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1215,7 +1245,7 @@ await2:
 //line control_test.go:173
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1235,7 +1265,7 @@ await3:
 //line control_test.go:175
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1267,7 +1297,7 @@ await4:
 //line control_test.go:181
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1288,18 +1318,37 @@ await5:
 //line control_test.go:183
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line control_test.go:183
-		return err
+		return m.finish(err)
 	}
 endSwitch2:
 //line control_test.go:185
-	return nil
-//line control.async_test.go:1302
+	return m.finish(nil)
+//line control.async_test.go:1332
 }
+
+// finish lets go of all that the future holds.
+func (m *typeSwitchesMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = typeSwitchesMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *typeSwitchesMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *typeSwitchesMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *typeSwitchesMachine) Cancel() {
@@ -1324,6 +1373,7 @@ type selectsMachine struct {
 	v      int
 	future *Step
 	ok     bool
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1333,24 +1383,11 @@ func selectsFuture(e *Env) *selectsMachine {
 	return &selectsMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs selects until it waits or returns.
 func (m *selectsMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = selectsMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *selectsMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs selects until it waits or returns. It is for generated code.
-func (m *selectsMachine) Resume(cx *core.Context) (failure error) {
 	var received int
 	var received2 bool
 	switch m.state {
@@ -1391,7 +1428,7 @@ await1:
 //line control_test.go:194
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1409,7 +1446,7 @@ await2:
 //line control_test.go:197
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1430,7 +1467,7 @@ await3:
 //line control_test.go:203
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1442,9 +1479,28 @@ endSwitch1:
 	goto loop1
 endLoop1:
 //line control_test.go:206
-	return nil
-//line control.async_test.go:1447
+	return m.finish(nil)
+//line control.async_test.go:1484
 }
+
+// finish lets go of all that the future holds.
+func (m *selectsMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = selectsMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *selectsMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *selectsMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *selectsMachine) Cancel() {
@@ -1465,6 +1521,7 @@ type gotosMachine struct {
 	e      *Env
 	future *Step
 	defers []func(func())
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1474,30 +1531,18 @@ func gotosFuture(e *Env) *gotosMachine {
 	return &gotosMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs gotos until it waits or returns.
 func (m *gotosMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = gotosMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *gotosMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs gotos until it waits or returns. It is for generated code.
-func (m *gotosMachine) Resume(cx *core.Context) (result int, failure error) {
 	var n int
 	var x int
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(result, failure)
 		}
 	}()
 	switch m.state {
@@ -1528,6 +1573,7 @@ again1:
 //line control_test.go:213
 		x = n
 		{
+//line control_test.go:214
 			saved, saved2 := m.e.Log, x
 			m.defers = append(m.defers, func(rest func()) {
 //line control_test.go:214
@@ -1565,8 +1611,27 @@ await2:
 //line control_test.go:224
 		return v, err
 	}
-//line control.async_test.go:1569
+//line control.async_test.go:1615
 }
+
+// finish lets go of all that the future holds.
+func (m *gotosMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = gotosMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *gotosMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *gotosMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *gotosMachine) Cancel() {
@@ -1606,6 +1671,7 @@ type iteratorsMachine struct {
 	i      int
 	future *Step
 	defers []func(func())
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1615,29 +1681,16 @@ func iteratorsFuture(e *Env) *iteratorsMachine {
 	return &iteratorsMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs iterators until it waits or returns.
 func (m *iteratorsMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = iteratorsMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *iteratorsMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs iterators until it waits or returns. It is for generated code.
-func (m *iteratorsMachine) Resume(cx *core.Context) (result int, failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
-			result, failure = m.n, m.err
+			result, failure = m.finish(m.n, m.err)
 		}
 	}()
 	switch m.state {
@@ -1686,6 +1739,7 @@ await2:
 //line control_test.go:231
 		for v := range slices.Values([]int{1, m.e.Must(v, err2)}) {
 			{
+//line control_test.go:232
 				saved, saved2, saved3 := m.e.Log, m.i, v
 				m.defers = append(m.defers, func(rest func()) {
 //line control_test.go:232
@@ -1696,7 +1750,7 @@ await2:
 //line control_test.go:233
 			if m.i == 2 {
 				m.n = m.n + v
-				goto finish1
+				goto done1
 			}
 		}
 		m.i++
@@ -1705,11 +1759,30 @@ await2:
 endLoop1:
 //line control_test.go:238
 	m.n, m.err = -1, nil
-	goto finish1
-finish1:
+	goto done1
+done1:
 	return m.n, m.err
-//line control.async_test.go:1712
+//line control.async_test.go:1766
 }
+
+// finish lets go of all that the future holds.
+func (m *iteratorsMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = iteratorsMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *iteratorsMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *iteratorsMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *iteratorsMachine) Cancel() {

@@ -34,6 +34,7 @@ type deferOperandsMachine struct {
 	deferred5 bool
 	deferred6 bool
 	deferred7 bool
+	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -43,28 +44,16 @@ func deferOperandsFuture(e *Env) *deferOperandsMachine {
 	return &deferOperandsMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs deferOperands until it waits or returns.
 func (m2 *deferOperandsMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m2.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m2.Resume(cx)
-	if m2.Waiting() {
-		return result, failure
-	}
-	*m2 = deferOperandsMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m2 *deferOperandsMachine) Waiting() bool { return m2.state > 0 }
-
-// Resume runs deferOperands until it waits or returns. It is for generated code.
-func (m2 *deferOperandsMachine) Resume(cx *core.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m2.unwind(recover())
+			result, failure = m2.finish(failure)
 		}
 	}()
 	switch m2.state {
@@ -101,7 +90,7 @@ await1:
 		_, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m2.state = -1
 		m2.future = nil
@@ -119,7 +108,7 @@ await2:
 		_, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m2.state = -1
 		m2.future = nil
@@ -135,6 +124,7 @@ await2:
 //line defer_test.go:50
 		if inner := m2.e.Int(3); inner > 0 {
 			{
+//line defer_test.go:51
 				saved := func() { e2.Log(inner) }
 				m2.defers = append(m2.defers, func(rest func()) {
 //line defer_test.go:51
@@ -154,13 +144,15 @@ await3:
 		v, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m2.state = -1
 		m2.future = nil
 //line defer_test.go:53
 		{
+//line defer_test.go:53
 			saved2 := m2.e.Must
+//line defer_test.go:53
 			saved3, saved4 := v, err
 			m2.defers = append(m2.defers, func(rest2 func()) {
 //line defer_test.go:53
@@ -178,15 +170,34 @@ await4:
 		_, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m2.state = -1
 		m2.future = nil
 //line defer_test.go:54
-		return err
+		return result, err
 	}
-//line defer.async_test.go:189
+//line defer.async_test.go:181
 }
+
+// finish lets go of all that the future holds.
+func (m2 *deferOperandsMachine) finish(failure error) (core.Void, error) {
+	if !m2.nested {
+		failure = core.Final(failure)
+	}
+	*m2 = deferOperandsMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m2 *deferOperandsMachine) Resume(cx *core.Context) (failure error) {
+	m2.nested = true
+	_, failure = m2.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m2 *deferOperandsMachine) Waiting() bool { return m2.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m2 *deferOperandsMachine) Cancel() {
@@ -204,37 +215,37 @@ func (m2 *deferOperandsMachine) unwind(panicked any) {
 	if m2.deferred {
 //line defer_test.go:39
 		defer func() { m2.e.Log(m2.n, m2.m) }()
-//line defer.async_test.go:208
+//line defer.async_test.go:219
 	}
 	if m2.deferred2 {
 //line defer_test.go:40
 		defer delete(m2.m, m2.saved5)
-//line defer.async_test.go:213
+//line defer.async_test.go:224
 	}
 	if m2.deferred3 {
 //line defer_test.go:41
 		defer m2.e.Log("saved", m2.saved6, m2.saved7, m2.saved8, nil, 2.5)
-//line defer.async_test.go:218
+//line defer.async_test.go:229
 	}
 	if m2.deferred4 {
 //line defer_test.go:42
 		defer m2.e.Log(m2.saved9...)
-//line defer.async_test.go:223
+//line defer.async_test.go:234
 	}
 	if m2.deferred5 {
 //line defer_test.go:43
 		defer func(n int, err error) { m2.e.Log(n, err) }(m2.saved10, m2.saved11)
-//line defer.async_test.go:228
+//line defer.async_test.go:239
 	}
 	if m2.deferred6 {
 //line defer_test.go:46
 		defer m2.e.Log("taken", m2.saved12)
-//line defer.async_test.go:233
+//line defer.async_test.go:244
 	}
 	if m2.deferred7 {
 //line defer_test.go:48
 		defer m2.e.Log("not taken")
-//line defer.async_test.go:238
+//line defer.async_test.go:249
 	}
 	var from func(int)
 	from = func(i int) {
@@ -276,6 +287,7 @@ type deferMethodsMachine struct {
 	deferred7 bool
 	deferred8 bool
 	deferred9 bool
+	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -285,28 +297,16 @@ func deferMethodsFuture(e *Env) *deferMethodsMachine {
 	return &deferMethodsMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs deferMethods until it waits or returns.
 func (m *deferMethodsMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = deferMethodsMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *deferMethodsMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs deferMethods until it waits or returns. It is for generated code.
-func (m *deferMethodsMachine) Resume(cx *core.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -361,15 +361,34 @@ await1:
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line defer_test.go:75
-		return err
+		return result, err
 	}
 //line defer.async_test.go:372
 }
+
+// finish lets go of all that the future holds.
+func (m *deferMethodsMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = deferMethodsMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *deferMethodsMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *deferMethodsMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *deferMethodsMachine) Cancel() {
@@ -387,47 +406,47 @@ func (m *deferMethodsMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:64
 		defer m.saved.byValue()
-//line defer.async_test.go:391
+//line defer.async_test.go:410
 	}
 	if m.deferred2 {
 //line defer_test.go:65
 		defer m.saved2.byPointer()
-//line defer.async_test.go:396
+//line defer.async_test.go:415
 	}
 	if m.deferred3 {
 //line defer_test.go:66
 		defer m.saved3()
-//line defer.async_test.go:401
+//line defer.async_test.go:420
 	}
 	if m.deferred4 {
 //line defer_test.go:67
 		defer m.saved4.byPointer()
-//line defer.async_test.go:406
+//line defer.async_test.go:425
 	}
 	if m.deferred5 {
 //line defer_test.go:68
 		defer m.saved5()
-//line defer.async_test.go:411
+//line defer.async_test.go:430
 	}
 	if m.deferred6 {
 //line defer_test.go:69
 		defer m.inline.byPointer()
-//line defer.async_test.go:416
+//line defer.async_test.go:435
 	}
 	if m.deferred7 {
 //line defer_test.go:70
 		defer m.saved6()
-//line defer.async_test.go:421
+//line defer.async_test.go:440
 	}
 	if m.deferred8 {
 //line defer_test.go:71
 		defer m.saved7.byPointer()
-//line defer.async_test.go:426
+//line defer.async_test.go:445
 	}
 	if m.deferred9 {
 //line defer_test.go:72
 		defer m.saved8(m.saved9)
-//line defer.async_test.go:431
+//line defer.async_test.go:450
 	}
 	switch at {
 	case 1:
@@ -445,6 +464,7 @@ type deferInLoopMachine struct {
 	defers   []func(func())
 	future   *Step
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -454,28 +474,16 @@ func deferInLoopFuture(e *Env) *deferInLoopMachine {
 	return &deferInLoopMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs deferInLoop until it waits or returns.
 func (m *deferInLoopMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = deferInLoopMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *deferInLoopMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs deferInLoop until it waits or returns. It is for generated code.
-func (m *deferInLoopMachine) Resume(cx *core.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -498,6 +506,7 @@ loop1:
 		i2 := m.i
 //line defer_test.go:82
 		{
+//line defer_test.go:82
 			saved := func() { e2.Log("closure", i2) }
 			m.defers = append(m.defers, func(rest func()) {
 //line defer_test.go:82
@@ -508,6 +517,7 @@ loop1:
 //line defer_test.go:83
 		if m.i == 1 {
 			{
+//line defer_test.go:84
 				saved2, saved3 := m.e, fmt.Sprint("loop ", m.i)
 				m.defers = append(m.defers, func(rest2 func()) {
 //line defer_test.go:84
@@ -526,12 +536,13 @@ await1:
 		v, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line defer_test.go:86
 		{
+//line defer_test.go:86
 			saved4, saved5 := m.e.Log, m.e.Must(v, err)
 			m.defers = append(m.defers, func(rest3 func()) {
 //line defer_test.go:86
@@ -545,6 +556,7 @@ await1:
 endLoop1:
 //line defer_test.go:88
 	{
+//line defer_test.go:88
 		saved6 := m.e.Log
 		m.defers = append(m.defers, func(rest4 func()) {
 //line defer_test.go:88
@@ -561,15 +573,34 @@ await2:
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line defer_test.go:89
-		return err
+		return result, err
 	}
-//line defer.async_test.go:572
+//line defer.async_test.go:584
 }
+
+// finish lets go of all that the future holds.
+func (m *deferInLoopMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = deferInLoopMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *deferInLoopMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *deferInLoopMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *deferInLoopMachine) Cancel() {
@@ -587,7 +618,7 @@ func (m *deferInLoopMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:80
 		defer m.e.Log("first")
-//line defer.async_test.go:591
+//line defer.async_test.go:622
 	}
 	var from func(int)
 	from = func(i2 int) {
@@ -613,6 +644,7 @@ type recoverNamedMachine struct {
 	err      error
 	future   *Step
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -622,29 +654,16 @@ func recoverNamedFuture(e *Env) *recoverNamedMachine {
 	return &recoverNamedMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs recoverNamed until it waits or returns.
 func (m *recoverNamedMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = recoverNamedMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *recoverNamedMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs recoverNamed until it waits or returns. It is for generated code.
-func (m *recoverNamedMachine) Resume(cx *core.Context) (result int, failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
-			result, failure = m.n, m.err
+			result, failure = m.finish(m.n, m.err)
 		}
 	}()
 	switch m.state {
@@ -691,14 +710,33 @@ await2:
 //line defer_test.go:104
 		if n2 == 5 {
 			m.n, m.err = m.e.Int(n2+1), err2
-			goto finish1
+			goto done1
 		}
-		goto finish1
+		goto done1
 	}
-finish1:
+done1:
 	return m.n, m.err
-//line defer.async_test.go:701
+//line defer.async_test.go:720
 }
+
+// finish lets go of all that the future holds.
+func (m *recoverNamedMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = recoverNamedMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *recoverNamedMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *recoverNamedMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *recoverNamedMachine) Cancel() {
@@ -721,7 +759,7 @@ func (m *recoverNamedMachine) unwind(panicked any) {
 			}
 			m.n *= 10
 		}()
-//line defer.async_test.go:725
+//line defer.async_test.go:763
 	}
 	switch at {
 	case 1, 2:
@@ -738,6 +776,7 @@ type recoverUnnamedMachine struct {
 	future    *Step
 	deferred  bool
 	deferred2 bool
+	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -747,28 +786,16 @@ func recoverUnnamedFuture(e *Env) *recoverUnnamedMachine {
 	return &recoverUnnamedMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs recoverUnnamed until it waits or returns.
 func (m *recoverUnnamedMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = recoverUnnamedMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *recoverUnnamedMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs recoverUnnamed until it waits or returns. It is for generated code.
-func (m *recoverUnnamedMachine) Resume(cx *core.Context) (result int, failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(result, failure)
 		}
 	}()
 	switch m.state {
@@ -794,8 +821,27 @@ await1:
 //line defer_test.go:115
 		return v, err
 	}
-//line defer.async_test.go:798
+//line defer.async_test.go:825
 }
+
+// finish lets go of all that the future holds.
+func (m *recoverUnnamedMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = recoverUnnamedMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *recoverUnnamedMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *recoverUnnamedMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *recoverUnnamedMachine) Cancel() {
@@ -813,12 +859,12 @@ func (m *recoverUnnamedMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:113
 		defer rescue(m.e, "outer")
-//line defer.async_test.go:817
+//line defer.async_test.go:863
 	}
 	if m.deferred2 {
 //line defer_test.go:114
 		defer m.e.Log("may panic after the return")
-//line defer.async_test.go:822
+//line defer.async_test.go:868
 	}
 	switch at {
 	case 1:
@@ -836,6 +882,7 @@ type panicsInDefersMachine struct {
 	deferred  bool
 	deferred2 bool
 	deferred3 bool
+	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -845,28 +892,16 @@ func panicsInDefersFuture(e *Env) *panicsInDefersMachine {
 	return &panicsInDefersMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs panicsInDefers until it waits or returns.
 func (m *panicsInDefersMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = panicsInDefersMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *panicsInDefersMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs panicsInDefers until it waits or returns. It is for generated code.
-func (m *panicsInDefersMachine) Resume(cx *core.Context) (result int, failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(result, failure)
 		}
 	}()
 	switch m.state {
@@ -895,8 +930,27 @@ await1:
 		m.e.Log(err, recover())
 		panic(errors.New("first"))
 	}
-//line defer.async_test.go:899
+//line defer.async_test.go:934
 }
+
+// finish lets go of all that the future holds.
+func (m *panicsInDefersMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = panicsInDefersMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *panicsInDefersMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *panicsInDefersMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *panicsInDefersMachine) Cancel() {
@@ -914,7 +968,7 @@ func (m *panicsInDefersMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:120
 		defer func() { panic(fmt.Sprint("again: ", recover())) }()
-//line defer.async_test.go:918
+//line defer.async_test.go:972
 	}
 	if m.deferred2 {
 		e2 := m.e
@@ -922,12 +976,12 @@ func (m *panicsInDefersMachine) unwind(panicked any) {
 		defer func() {
 			func() { e2.Log("too deep", recover()) }()
 		}()
-//line defer.async_test.go:926
+//line defer.async_test.go:980
 	}
 	if m.deferred3 {
 //line defer_test.go:124
 		defer panic("second")
-//line defer.async_test.go:931
+//line defer.async_test.go:985
 	}
 	switch at {
 	case 1:
@@ -945,6 +999,7 @@ type deferNilInterfaceMachine struct {
 	future    *Step
 	deferred  bool
 	deferred2 bool
+	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -954,28 +1009,16 @@ func deferNilInterfaceFuture(e *Env) *deferNilInterfaceMachine {
 	return &deferNilInterfaceMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs deferNilInterface until it waits or returns.
 func (m *deferNilInterfaceMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = deferNilInterfaceMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *deferNilInterfaceMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs deferNilInterface until it waits or returns. It is for generated code.
-func (m *deferNilInterfaceMachine) Resume(cx *core.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -997,15 +1040,34 @@ await1:
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line defer_test.go:134
-		return err
+		return result, err
 	}
-//line defer.async_test.go:1008
+//line defer.async_test.go:1051
 }
+
+// finish lets go of all that the future holds.
+func (m *deferNilInterfaceMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = deferNilInterfaceMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *deferNilInterfaceMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *deferNilInterfaceMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *deferNilInterfaceMachine) Cancel() {
@@ -1023,12 +1085,12 @@ func (m *deferNilInterfaceMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:132
 		defer m.e.Log("unwinding")
-//line defer.async_test.go:1027
+//line defer.async_test.go:1089
 	}
 	if m.deferred2 {
 //line defer_test.go:133
 		defer m.c.Close()
-//line defer.async_test.go:1032
+//line defer.async_test.go:1094
 	}
 	switch at {
 	case 1:
@@ -1045,6 +1107,7 @@ type deferNilFuncMachine struct {
 	f        func()
 	future   *Step
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1054,28 +1117,16 @@ func deferNilFuncFuture(e *Env) *deferNilFuncMachine {
 	return &deferNilFuncMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs deferNilFunc until it waits or returns.
 func (m *deferNilFuncMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = deferNilFuncMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *deferNilFuncMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs deferNilFunc until it waits or returns. It is for generated code.
-func (m *deferNilFuncMachine) Resume(cx *core.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -1095,15 +1146,34 @@ await1:
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line defer_test.go:141
-		return err
+		return result, err
 	}
-//line defer.async_test.go:1106
+//line defer.async_test.go:1157
 }
+
+// finish lets go of all that the future holds.
+func (m *deferNilFuncMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = deferNilFuncMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *deferNilFuncMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *deferNilFuncMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *deferNilFuncMachine) Cancel() {
@@ -1121,7 +1191,7 @@ func (m *deferNilFuncMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:140
 		defer m.f()
-//line defer.async_test.go:1125
+//line defer.async_test.go:1195
 	}
 	switch at {
 	case 1:
@@ -1140,6 +1210,7 @@ type deferContextMachine struct {
 	defers   []func(func())
 	future   *Step
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1149,29 +1220,17 @@ func deferContextFuture(e *Env) *deferContextMachine {
 	return &deferContextMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs deferContext until it waits or returns.
 func (m *deferContextMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = deferContextMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *deferContextMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs deferContext until it waits or returns. It is for generated code.
-func (m *deferContextMachine) Resume(cx *core.Context) (failure error) {
 	m.context = cx
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -1188,6 +1247,7 @@ func (m *deferContextMachine) Resume(cx *core.Context) (failure error) {
 //line defer_test.go:148
 		for range 2 {
 			{
+//line defer_test.go:149
 				saved := func() { e2.Log(m.context.Executor() == ex2) }
 				m.defers = append(m.defers, func(rest func()) {
 //line defer_test.go:149
@@ -1206,15 +1266,34 @@ await1:
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line defer_test.go:151
-		return err
+		return result, err
 	}
-//line defer.async_test.go:1217
+//line defer.async_test.go:1277
 }
+
+// finish lets go of all that the future holds.
+func (m *deferContextMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = deferContextMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *deferContextMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *deferContextMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *deferContextMachine) Cancel() {
@@ -1232,7 +1311,7 @@ func (m *deferContextMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:147
 		defer func() { m.e.Log(m.context.Executor() == m.ex) }()
-//line defer.async_test.go:1236
+//line defer.async_test.go:1315
 	}
 	var from func(int)
 	from = func(i int) {

@@ -20,6 +20,7 @@ type sumMachine struct {
 	index    int
 	future   *Step
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -29,29 +30,16 @@ func sumFuture(e *Env, list ...int) *sumMachine {
 	return &sumMachine{e: e, list: list}
 }
 
-// Poll implements core.Future.
+// Poll runs sum until it waits or returns.
 func (m *sumMachine) Poll(cx *rt.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = sumMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *sumMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs sum until it waits or returns. It is for generated code.
-func (m *sumMachine) Resume(cx *rt.Context) (result int, failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
-			result, failure = *m.total, m.unnamed
+			result, failure = m.finish(*m.total, m.unnamed)
 		}
 	}()
 	switch m.state {
@@ -99,11 +87,30 @@ await1:
 	}
 endLoop1:
 //line nest_test.go:30
-	goto finish1
-finish1:
+	goto done1
+done1:
 	return *m.total, m.unnamed
-//line nest.async_test.go:106
+//line nest.async_test.go:94
 }
+
+// finish lets go of all that the future holds.
+func (m *sumMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = sumMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *sumMachine) Resume(cx *rt.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *sumMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *sumMachine) Cancel() {
@@ -121,7 +128,7 @@ func (m *sumMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:25
 		defer m.e.Log("leaving sum")
-//line nest.async_test.go:125
+//line nest.async_test.go:132
 	}
 	switch at {
 	case 1:
@@ -139,6 +146,7 @@ type callsFunctionsMachine struct {
 	sumCall  sumMachine
 	future   *sumMachine
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -148,28 +156,16 @@ func callsFunctionsFuture(e *Env) *callsFunctionsMachine {
 	return &callsFunctionsMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs callsFunctions until it waits or returns.
 func (m *callsFunctionsMachine) Poll(cx *rt.Context) (result string, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = callsFunctionsMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *callsFunctionsMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs callsFunctions until it waits or returns. It is for generated code.
-func (m *callsFunctionsMachine) Resume(cx *rt.Context) (result string, failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(result, failure)
 		}
 	}()
 	switch m.state {
@@ -203,7 +199,6 @@ await1:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.sumCall = sumMachine{}
 //line nest_test.go:37
 		m.e.Log(v, err)
 		m.i++
@@ -237,7 +232,6 @@ await3:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.sumCall = sumMachine{}
 //line nest_test.go:40
 		m.sumCall = *sumFuture(m.e, []int{m.e.Must(v, err), 9}...)
 		m.state = 4
@@ -251,12 +245,30 @@ await4:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.sumCall = sumMachine{}
 //line nest_test.go:41
 		return strconv.Itoa(n), err
 	}
-//line nest.async_test.go:259
+//line nest.async_test.go:252
 }
+
+// finish lets go of all that the future holds.
+func (m *callsFunctionsMachine) finish(result string, failure error) (string, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = callsFunctionsMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *callsFunctionsMachine) Resume(cx *rt.Context) (result string, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *callsFunctionsMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *callsFunctionsMachine) Cancel() {
@@ -274,7 +286,7 @@ func (m *callsFunctionsMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:35
 		defer rescue(m.e, "caller")
-//line nest.async_test.go:278
+//line nest.async_test.go:290
 	}
 	switch at {
 	case 1, 3, 4:
@@ -291,6 +303,7 @@ func (m *callsFunctionsMachine) unwind(panicked any) {
 type guardPeekMachine struct {
 	g      guard
 	future *Step
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -300,24 +313,11 @@ func (g guard) peekFuture() *guardPeekMachine {
 	return &guardPeekMachine{g: g}
 }
 
-// Poll implements core.Future.
+// Poll runs peek until it waits or returns.
 func (m *guardPeekMachine) Poll(cx *rt.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = guardPeekMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *guardPeekMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs peek until it waits or returns. It is for generated code.
-func (m *guardPeekMachine) Resume(cx *rt.Context) (result int, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -337,10 +337,29 @@ await1:
 		m.future = nil
 //line nest_test.go:46
 		m.g.n += m.g.e.Must(v, err)
-		return m.g.n, nil
+		return m.finish(m.g.n, nil)
 	}
 //line nest.async_test.go:343
 }
+
+// finish lets go of all that the future holds.
+func (m *guardPeekMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = guardPeekMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *guardPeekMachine) Resume(cx *rt.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *guardPeekMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *guardPeekMachine) Cancel() {
@@ -362,6 +381,7 @@ type guardBumpMachine struct {
 	by       int
 	peekCall guardPeekMachine
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -371,28 +391,16 @@ func (g *guard) bumpFuture(by int) *guardBumpMachine {
 	return &guardBumpMachine{g: g, by: by}
 }
 
-// Poll implements core.Future.
+// Poll runs bump until it waits or returns.
 func (m *guardBumpMachine) Poll(cx *rt.Context) (result rt.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = guardBumpMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *guardBumpMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs bump until it waits or returns. It is for generated code.
-func (m *guardBumpMachine) Resume(cx *rt.Context) (failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(failure)
 		}
 	}()
 	switch m.state {
@@ -410,16 +418,34 @@ await1:
 		v, err := m.peekCall.Resume(cx)
 		if m.peekCall.Waiting() {
 			waiting = true
-			return rt.ErrPending
+			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.peekCall = guardPeekMachine{}
 //line nest_test.go:53
 		m.g.n += m.g.e.Must(v, err) + m.by
-		return nil
+		return result, nil
 	}
-//line nest.async_test.go:422
+//line nest.async_test.go:429
 }
+
+// finish lets go of all that the future holds.
+func (m *guardBumpMachine) finish(failure error) (rt.Void, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = guardBumpMachine{state: -1}
+	return rt.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *guardBumpMachine) Resume(cx *rt.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *guardBumpMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *guardBumpMachine) Cancel() {
@@ -437,7 +463,7 @@ func (m *guardBumpMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:52
 		defer m.g.byPointer()
-//line nest.async_test.go:441
+//line nest.async_test.go:467
 	}
 	switch at {
 	case 1:
@@ -455,6 +481,7 @@ type callsMethodsMachine struct {
 	err      error
 	bumpCall guardBumpMachine
 	peekCall guardPeekMachine
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -464,24 +491,11 @@ func callsMethodsFuture(e *Env) *callsMethodsMachine {
 	return &callsMethodsMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs callsMethods until it waits or returns.
 func (m *callsMethodsMachine) Poll(cx *rt.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = callsMethodsMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *callsMethodsMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs callsMethods until it waits or returns. It is for generated code.
-func (m *callsMethodsMachine) Resume(cx *rt.Context) (result int, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -505,7 +519,6 @@ await1:
 		return result, rt.ErrPending
 	}
 	m.state = -1
-	m.bumpCall = guardBumpMachine{}
 //line nest_test.go:61
 	m.bumpCall = *m.outer.bumpFuture(2)
 	m.state = 2
@@ -517,7 +530,6 @@ await2:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.bumpCall = guardBumpMachine{}
 //line nest_test.go:61
 		m.e.Log(m.err, err2)
 		m.peekCall = *m.outer.peekFuture()
@@ -534,12 +546,30 @@ await3:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.peekCall = guardPeekMachine{}
 //line nest_test.go:62
-		return v, err2
+		return m.finish(v, err2)
 	}
-//line nest.async_test.go:542
+//line nest.async_test.go:553
 }
+
+// finish lets go of all that the future holds.
+func (m *callsMethodsMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = callsMethodsMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *callsMethodsMachine) Resume(cx *rt.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *callsMethodsMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *callsMethodsMachine) Cancel() {
@@ -562,6 +592,7 @@ type stackPushMachine[E fmt.Stringer] struct {
 	s      *stack[E]
 	f      rt.Future[E]
 	future rt.Future[E]
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -571,24 +602,11 @@ func (s *stack[E]) pushFuture(f rt.Future[E]) *stackPushMachine[E] {
 	return &stackPushMachine[E]{s: s, f: f}
 }
 
-// Poll implements core.Future.
+// Poll runs push until it waits or returns.
 func (m *stackPushMachine[E]) Poll(cx *rt.Context) (result rt.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = stackPushMachine[E]{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *stackPushMachine[E]) Waiting() bool { return m.state > 0 }
-
-// Resume runs push until it waits or returns. It is for generated code.
-func (m *stackPushMachine[E]) Resume(cx *rt.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -603,16 +621,35 @@ await1:
 //line nest_test.go:69
 		item, err := m.future.Poll(cx)
 		if err == rt.ErrPending {
-			return rt.ErrPending
+			return result, rt.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line nest_test.go:70
 		m.s.items = append(m.s.items, item)
-		return err
+		return m.finish(err)
 	}
-//line nest.async_test.go:615
+//line nest.async_test.go:633
 }
+
+// finish lets go of all that the future holds.
+func (m *stackPushMachine[E]) finish(failure error) (rt.Void, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = stackPushMachine[E]{state: -1}
+	return rt.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *stackPushMachine[E]) Resume(cx *rt.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *stackPushMachine[E]) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *stackPushMachine[E]) Cancel() {
@@ -635,6 +672,7 @@ type eachMachine[S ~[]E, E any, F rt.Future[int]] struct {
 	last   E
 	index  int
 	future F
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -644,24 +682,11 @@ func eachFuture[S ~[]E, E any, F rt.Future[int]](list S, start func(E) F) *eachM
 	return &eachMachine[S, E, F]{list: list, start: start}
 }
 
-// Poll implements core.Future.
+// Poll runs each until it waits or returns.
 func (m *eachMachine[S, E, F]) Poll(cx *rt.Context) (result E, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = eachMachine[S, E, F]{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *eachMachine[S, E, F]) Waiting() bool { return m.state > 0 }
-
-// Resume runs each until it waits or returns. It is for generated code.
-func (m *eachMachine[S, E, F]) Resume(cx *rt.Context) (result E, failure error) {
 	var err error
 	switch m.state {
 	case 1:
@@ -700,11 +725,30 @@ await1:
 	}
 endLoop1:
 //line nest_test.go:81
-	goto finish1
-finish1:
-	return m.last, err
-//line nest.async_test.go:707
+	goto done1
+done1:
+	return m.finish(m.last, err)
+//line nest.async_test.go:732
 }
+
+// finish lets go of all that the future holds.
+func (m *eachMachine[S, E, F]) finish(result E, failure error) (E, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = eachMachine[S, E, F]{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *eachMachine[S, E, F]) Resume(cx *rt.Context) (result E, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *eachMachine[S, E, F]) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *eachMachine[S, E, F]) Cancel() {
@@ -727,6 +771,7 @@ type callsGenericsMachine struct {
 	pushCall  stackPushMachine[name]
 	eachCall  eachMachine[[]int, int, ValueStep]
 	eachCall2 eachMachine[[]int, int, *Step]
+	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -736,24 +781,11 @@ func callsGenericsFuture(e *Env) *callsGenericsMachine {
 	return &callsGenericsMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs callsGenerics until it waits or returns.
 func (m *callsGenericsMachine) Poll(cx *rt.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = callsGenericsMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *callsGenericsMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs callsGenerics until it waits or returns. It is for generated code.
-func (m *callsGenericsMachine) Resume(cx *rt.Context) (result int, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -775,7 +807,6 @@ await1:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.pushCall = stackPushMachine[name]{}
 //line nest_test.go:91
 		m.e.Log(err, (*m.s).items)
 		m.eachCall = *eachFuture[[]int]([]int{1, 3}, m.e.Value)
@@ -790,7 +821,6 @@ await2:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.eachCall = eachMachine[[]int, int, ValueStep]{}
 //line nest_test.go:92
 		m.e.Log(v, err)
 		m.eachCall2 = *eachFuture([]int{5, 7, 9}, m.e.Wait)
@@ -805,12 +835,30 @@ await3:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.eachCall2 = eachMachine[[]int, int, *Step]{}
 //line nest_test.go:93
-		return v, err
+		return m.finish(v, err)
 	}
-//line nest.async_test.go:813
+//line nest.async_test.go:842
 }
+
+// finish lets go of all that the future holds.
+func (m *callsGenericsMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = callsGenericsMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *callsGenericsMachine) Resume(cx *rt.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *callsGenericsMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *callsGenericsMachine) Cancel() {
@@ -837,6 +885,7 @@ type callsOtherPackageMachine struct {
 	addCall   far.CounterAddMachine
 	future    rt.Future[int]
 	twiceCall far.TwiceMachine[ValueStep]
+	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -846,24 +895,11 @@ func callsOtherPackageFuture(e *Env) *callsOtherPackageMachine {
 	return &callsOtherPackageMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs callsOtherPackage until it waits or returns.
 func (m *callsOtherPackageMachine) Poll(cx *rt.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = callsOtherPackageMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *callsOtherPackageMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs callsOtherPackage until it waits or returns. It is for generated code.
-func (m *callsOtherPackageMachine) Resume(cx *rt.Context) (result int, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -885,7 +921,6 @@ await1:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.addCall = far.CounterAddMachine{}
 //line nest_test.go:99
 		m.e.Log(err, (*m.c).Total)
 		m.future = far.Hide(m.e.Wait(9))
@@ -915,12 +950,30 @@ await3:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.twiceCall = far.TwiceMachine[ValueStep]{}
 //line nest_test.go:101
-		return v, err
+		return m.finish(v, err)
 	}
-//line nest.async_test.go:923
+//line nest.async_test.go:957
 }
+
+// finish lets go of all that the future holds.
+func (m *callsOtherPackageMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = callsOtherPackageMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *callsOtherPackageMachine) Resume(cx *rt.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *callsOtherPackageMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *callsOtherPackageMachine) Cancel() {
@@ -944,6 +997,7 @@ func (m *callsOtherPackageMachine) Cancel() {
 type recursesMachine struct {
 	e        *Env
 	evenCall evenMachine
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -953,24 +1007,11 @@ func recursesFuture(e *Env) *recursesMachine {
 	return &recursesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs recurses until it waits or returns.
 func (m *recursesMachine) Poll(cx *rt.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = recursesMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *recursesMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs recurses until it waits or returns. It is for generated code.
-func (m *recursesMachine) Resume(cx *rt.Context) (result int, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -988,12 +1029,30 @@ await1:
 			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.evenCall = evenMachine{}
 //line nest_test.go:105
-		return v, err
+		return m.finish(v, err)
 	}
-//line nest.async_test.go:996
+//line nest.async_test.go:1036
 }
+
+// finish lets go of all that the future holds.
+func (m *recursesMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = recursesMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *recursesMachine) Resume(cx *rt.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *recursesMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *recursesMachine) Cancel() {
@@ -1016,6 +1075,7 @@ type evenMachine struct {
 	future   *Step
 	oddCall  *oddMachine
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1025,28 +1085,16 @@ func evenFuture(e *Env, n int) *evenMachine {
 	return &evenMachine{e: e, n: n}
 }
 
-// Poll implements core.Future.
+// Poll runs even until it waits or returns.
 func (m *evenMachine) Poll(cx *rt.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = evenMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *evenMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs even until it waits or returns. It is for generated code.
-func (m *evenMachine) Resume(cx *rt.Context) (result int, failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(result, failure)
 		}
 	}()
 	switch m.state {
@@ -1094,8 +1142,27 @@ await2:
 //line nest_test.go:113
 		return v, err
 	}
-//line nest.async_test.go:1098
+//line nest.async_test.go:1146
 }
+
+// finish lets go of all that the future holds.
+func (m *evenMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = evenMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *evenMachine) Resume(cx *rt.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *evenMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *evenMachine) Cancel() {
@@ -1113,7 +1180,7 @@ func (m *evenMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:112
 		defer m.e.Log("even", m.n)
-//line nest.async_test.go:1117
+//line nest.async_test.go:1184
 	}
 	switch at {
 	case 1:
@@ -1133,6 +1200,7 @@ type oddMachine struct {
 	future   *Step
 	operand  int
 	evenCall *evenMachine
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1142,24 +1210,11 @@ func oddFuture(e *Env, n int) *oddMachine {
 	return &oddMachine{e: e, n: n}
 }
 
-// Poll implements core.Future.
+// Poll runs odd until it waits or returns.
 func (m *oddMachine) Poll(cx *rt.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = oddMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *oddMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs odd until it waits or returns. It is for generated code.
-func (m *oddMachine) Resume(cx *rt.Context) (result int, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -1195,10 +1250,29 @@ await2:
 		m.state = -1
 		m.evenCall = nil
 //line nest_test.go:118
-		return m.operand + m.e.Must(v, err), nil
+		return m.finish(m.operand+m.e.Must(v, err), nil)
 	}
-//line nest.async_test.go:1201
+//line nest.async_test.go:1256
 }
+
+// finish lets go of all that the future holds.
+func (m *oddMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = oddMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *oddMachine) Resume(cx *rt.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *oddMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *oddMachine) Cancel() {
@@ -1218,7 +1292,8 @@ func (m *oddMachine) Cancel() {
 
 // givesPendingMachine is the future of givesPending.
 type givesPendingMachine struct {
-	state int8 // 0 at first, n while at await n, otherwise -1
+	nested bool // a marked function called it, and takes its error as it is
+	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
 // givesPendingFuture returns a future that runs givesPending, from its first poll on.
@@ -1227,29 +1302,35 @@ func givesPendingFuture() *givesPendingMachine {
 	return &givesPendingMachine{}
 }
 
-// Poll implements core.Future.
+// Poll runs givesPending until it waits or returns.
 func (m *givesPendingMachine) Poll(cx *rt.Context) (result rt.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = givesPendingMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *givesPendingMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs givesPending until it waits or returns. It is for generated code.
-func (m *givesPendingMachine) Resume(cx *rt.Context) (failure error) {
 	m.state = -1
 //line nest_test.go:122
-	return rt.ErrPending
-//line nest.async_test.go:1252
+	return m.finish(rt.ErrPending)
+//line nest.async_test.go:1314
 }
+
+// finish lets go of all that the future holds.
+func (m *givesPendingMachine) finish(failure error) (rt.Void, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = givesPendingMachine{state: -1}
+	return rt.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *givesPendingMachine) Resume(cx *rt.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *givesPendingMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *givesPendingMachine) Cancel() {
@@ -1264,6 +1345,7 @@ func (m *givesPendingMachine) Cancel() {
 type returnsPendingMachine struct {
 	e                *Env
 	givesPendingCall givesPendingMachine
+	nested           bool // a marked function called it, and takes its error as it is
 	state            int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1273,24 +1355,11 @@ func returnsPendingFuture(e *Env) *returnsPendingMachine {
 	return &returnsPendingMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs returnsPending until it waits or returns.
 func (m *returnsPendingMachine) Poll(cx *rt.Context) (result rt.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = returnsPendingMachine{state: -1}
-	return result, rt.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *returnsPendingMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs returnsPending until it waits or returns. It is for generated code.
-func (m *returnsPendingMachine) Resume(cx *rt.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -1306,10 +1375,9 @@ await1:
 //line nest_test.go:128
 		err := m.givesPendingCall.Resume(cx)
 		if m.givesPendingCall.Waiting() {
-			return rt.ErrPending
+			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.givesPendingCall = givesPendingMachine{}
 //line nest_test.go:128
 		m.e.Log(err == rt.ErrPending)
 		m.givesPendingCall = *givesPendingFuture()
@@ -1321,15 +1389,33 @@ await2:
 //line nest_test.go:129
 		err := m.givesPendingCall.Resume(cx)
 		if m.givesPendingCall.Waiting() {
-			return rt.ErrPending
+			return result, rt.ErrPending
 		}
 		m.state = -1
-		m.givesPendingCall = givesPendingMachine{}
 //line nest_test.go:129
-		return err
+		return m.finish(err)
 	}
-//line nest.async_test.go:1332
+//line nest.async_test.go:1399
 }
+
+// finish lets go of all that the future holds.
+func (m *returnsPendingMachine) finish(failure error) (rt.Void, error) {
+	if !m.nested {
+		failure = rt.Final(failure)
+	}
+	*m = returnsPendingMachine{state: -1}
+	return rt.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *returnsPendingMachine) Resume(cx *rt.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *returnsPendingMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *returnsPendingMachine) Cancel() {

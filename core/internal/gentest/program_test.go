@@ -42,7 +42,7 @@ func writeProgram(seed uint64, name string) string {
 	return p.String()
 }
 
-func (p *program) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+func (p *program) line(format string, args ...any) { fmt.Fprintf(&p.Builder, format+"\n", args...) }
 
 func (p *program) pick(options ...string) string { return options[p.IntN(len(options))] }
 

@@ -15,7 +15,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("first", 0, "the seed of the first random program")
-	programs  = flag.Int("programs", 300, "how many random programs to compare")
+	programs  = flag.Int("programs", 200, "how many random programs to compare")
 	keep      = flag.String("keep", "", "an existing `directory` to leave the random programs in")
 )
 

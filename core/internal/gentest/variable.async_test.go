@@ -20,6 +20,7 @@ type shadowingMachine struct {
 	x3      string
 	n       int
 	err     *error
+	nested  bool // a marked function called it, and takes its error as it is
 	state   int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -29,24 +30,11 @@ func shadowingFuture(e *Env) *shadowingMachine {
 	return &shadowingMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs shadowing until it waits or returns.
 func (m *shadowingMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = shadowingMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *shadowingMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs shadowing until it waits or returns. It is for generated code.
-func (m *shadowingMachine) Resume(cx *core.Context) (result int, failure error) {
 	var x2 int
 	switch m.state {
 	case 1:
@@ -129,10 +117,29 @@ await4:
 		m.future = nil
 //line variable_test.go:41
 		*m.err = err2
-		return m.x + global + m.n + k, *m.err
+		return m.finish(m.x+global+m.n+k, *m.err)
 	}
-//line variable.async_test.go:135
+//line variable.async_test.go:123
 }
+
+// finish lets go of all that the future holds.
+func (m *shadowingMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = shadowingMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *shadowingMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *shadowingMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *shadowingMachine) Cancel() {
@@ -164,6 +171,7 @@ type awkwardNamesMachine struct {
 	index   int
 	defers  []func(func())
 	future  *Step
+	nested  bool // a marked function called it, and takes its error as it is
 	state   int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -173,28 +181,16 @@ func awkwardNamesFuture(e *Env) *awkwardNamesMachine {
 	return &awkwardNamesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs awkwardNames until it waits or returns.
 func (m2 *awkwardNamesMachine) Poll(cx2 *core.Context) (result2 core.Void, failure error) {
 	if m2.state < 0 {
 		return result2, errors.New("rouse: future polled after it ended")
 	}
-	failure = m2.Resume(cx2)
-	if m2.Waiting() {
-		return result2, failure
-	}
-	*m2 = awkwardNamesMachine{state: -1}
-	return result2, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m2 *awkwardNamesMachine) Waiting() bool { return m2.state > 0 }
-
-// Resume runs awkwardNames until it waits or returns. It is for generated code.
-func (m2 *awkwardNamesMachine) Resume(cx2 *core.Context) (failure error) {
 	waiting2 := false
 	defer func() {
 		if !waiting2 {
 			m2.unwind(recover())
+			result2, failure = m2.finish(failure)
 		}
 	}()
 	switch m2.state {
@@ -219,6 +215,7 @@ loop1:
 		append2 := m2.errors2[m2.index]
 		if true2 := false; !true2 {
 			{
+//line variable_test.go:51
 				saved, saved2, saved3 := m2.e.Log, append2, true2
 				m2.defers = append(m2.defers, func(rest func()) {
 //line variable_test.go:51
@@ -237,7 +234,7 @@ await1:
 		_, err := m2.future.Poll(cx2)
 		if err == core.ErrPending {
 			waiting2 = true
-			return core.ErrPending
+			return result2, core.ErrPending
 		}
 		m2.state = -1
 		m2.future = nil
@@ -251,9 +248,28 @@ endLoop1:
 	m2.e.Log(m2.m, m2.cx, m2.state2, m2.result, m2.waiting, m2.Poll2, *m2.len2, *m2.new2, m2.guard2.n, `raw
 //line not.go:1
 	$text`)
-	return nil
-//line variable.async_test.go:256
+	return result2, nil
+//line variable.async_test.go:253
 }
+
+// finish lets go of all that the future holds.
+func (m2 *awkwardNamesMachine) finish(failure error) (core.Void, error) {
+	if !m2.nested {
+		failure = core.Final(failure)
+	}
+	*m2 = awkwardNamesMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m2 *awkwardNamesMachine) Resume(cx2 *core.Context) (failure error) {
+	m2.nested = true
+	_, failure = m2.Poll(cx2)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m2 *awkwardNamesMachine) Waiting() bool { return m2.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m2 *awkwardNamesMachine) Cancel() {
@@ -294,6 +310,7 @@ type capturesMachine struct {
 	add      func()
 	future   *Step
 	future2  *core.Coroutine[int]
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -303,24 +320,11 @@ func capturesFuture(e *Env) *capturesMachine {
 	return &capturesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs captures until it waits or returns.
 func (m *capturesMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = capturesMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *capturesMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs captures until it waits or returns. It is for generated code.
-func (m *capturesMachine) Resume(cx *core.Context) (result int, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -386,12 +390,31 @@ await2:
 		m.future2 = nil
 //line variable_test.go:77
 		*m.n, m.unnamed = v, err
-		goto finish1
+		goto done1
 	}
-finish1:
-	return *m.n, m.unnamed
-//line variable.async_test.go:394
+done1:
+	return m.finish(*m.n, m.unnamed)
+//line variable.async_test.go:398
 }
+
+// finish lets go of all that the future holds.
+func (m *capturesMachine) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = capturesMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *capturesMachine) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *capturesMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *capturesMachine) Cancel() {
@@ -418,6 +441,7 @@ type loopVariablesMachine struct {
 	pointers []*int
 	items    []int
 	i2       int
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -427,24 +451,11 @@ func loopVariablesFuture(e *Env) *loopVariablesMachine {
 	return &loopVariablesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs loopVariables until it waits or returns.
 func (m *loopVariablesMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = loopVariablesMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *loopVariablesMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs loopVariables until it waits or returns. It is for generated code.
-func (m *loopVariablesMachine) Resume(cx *core.Context) (failure error) {
 	var show func()
 	switch m.state {
 	case 1:
@@ -477,7 +488,7 @@ await1:
 //line variable_test.go:86
 		v, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -518,7 +529,7 @@ await2:
 //line variable_test.go:93
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -530,9 +541,28 @@ await2:
 endLoop2:
 //line variable_test.go:95
 	m.e.Log(*m.pointers[0], *m.pointers[1])
-	return nil
-//line variable.async_test.go:535
+	return m.finish(nil)
+//line variable.async_test.go:546
 }
+
+// finish lets go of all that the future holds.
+func (m *loopVariablesMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = loopVariablesMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *loopVariablesMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *loopVariablesMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *loopVariablesMachine) Cancel() {
@@ -557,6 +587,7 @@ type addressesMachine struct {
 	window []byte
 	p      *int
 	future *Step
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -566,24 +597,11 @@ func addressesFuture(e *Env) *addressesMachine {
 	return &addressesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs addresses until it waits or returns.
 func (m *addressesMachine) Poll(cx *core.Context) (result string, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = addressesMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *addressesMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs addresses until it waits or returns. It is for generated code.
-func (m *addressesMachine) Resume(cx *core.Context) (result string, failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -611,10 +629,29 @@ await1:
 		m.window[0], *m.p = 'b', 7
 		order := binary.BigEndian
 		fmt.Fprint(m.text, order.Uint16((*m.array)[:]), *m.pair)
-		return (*m.text).String(), err
+		return m.finish((*m.text).String(), err)
 	}
-//line variable.async_test.go:617
+//line variable.async_test.go:635
 }
+
+// finish lets go of all that the future holds.
+func (m *addressesMachine) finish(result string, failure error) (string, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = addressesMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *addressesMachine) Resume(cx *core.Context) (result string, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *addressesMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *addressesMachine) Cancel() {
@@ -640,6 +677,7 @@ type localTypesMachine struct {
 	i       int
 	future  *Step
 	future2 any
+	nested  bool // a marked function called it, and takes its error as it is
 	state   int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -649,40 +687,28 @@ func localTypesFuture(e *Env) *localTypesMachine {
 	return &localTypesMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs localTypes until it waits or returns.
 func (m *localTypesMachine) Poll(cx *core.Context) (result any, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = localTypesMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *localTypesMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs localTypes until it waits or returns. It is for generated code.
-func (m *localTypesMachine) Resume(cx *core.Context) (result any, failure error) {
 //line variable_test.go:119
 	const (
 		zero = iota
 		size
 	)
-//line variable.async_test.go:676
+//line variable.async_test.go:701
 //line variable_test.go:123
 	type point struct{ x, y int }
-//line variable.async_test.go:679
+//line variable.async_test.go:704
 //line variable_test.go:124
 	type path = [size + 1]point
-//line variable.async_test.go:682
+//line variable.async_test.go:707
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(result, failure)
 		}
 	}()
 	switch m.state {
@@ -701,6 +727,7 @@ func (m *localTypesMachine) Resume(cx *core.Context) (result any, failure error)
 		all2 := m.all.(*[2]point)
 //line variable_test.go:127
 		{
+//line variable_test.go:127
 			saved, saved2 := func(p point) { e2.Log(p, (*all2)) }, *m.p.(*point)
 			m.defers = append(m.defers, func(rest func()) {
 //line variable_test.go:127
@@ -753,8 +780,27 @@ await2:
 endLoop1:
 //line variable_test.go:132
 	return *m.all.(*[2]point), nil
-//line variable.async_test.go:757
+//line variable.async_test.go:784
 }
+
+// finish lets go of all that the future holds.
+func (m *localTypesMachine) finish(result any, failure error) (any, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = localTypesMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *localTypesMachine) Resume(cx *core.Context) (result any, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *localTypesMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *localTypesMachine) Cancel() {
@@ -808,6 +854,7 @@ type evaluationOrderMachine struct {
 	operand9  error
 	operand10 int
 	err2      error
+	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -817,24 +864,11 @@ func evaluationOrderFuture(e *Env) *evaluationOrderMachine {
 	return &evaluationOrderMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs evaluationOrder until it waits or returns.
 func (m2 *evaluationOrderMachine) Poll(cx *core.Context) (result int, failure error) {
 	if m2.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m2.Resume(cx)
-	if m2.Waiting() {
-		return result, failure
-	}
-	*m2 = evaluationOrderMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m2 *evaluationOrderMachine) Waiting() bool { return m2.state > 0 }
-
-// Resume runs evaluationOrder until it waits or returns. It is for generated code.
-func (m2 *evaluationOrderMachine) Resume(cx *core.Context) (result int, failure error) {
 	var cond bool
 	var cond2 bool
 	var cond3 bool
@@ -1070,10 +1104,29 @@ await11:
 		m2.state = -1
 		m2.future = nil
 //line variable_test.go:146
-		return m2.operand10, errors.Join(m2.err2, err3)
+		return m2.finish(m2.operand10, errors.Join(m2.err2, err3))
 	}
-//line variable.async_test.go:1076
+//line variable.async_test.go:1110
 }
+
+// finish lets go of all that the future holds.
+func (m2 *evaluationOrderMachine) finish(result int, failure error) (int, error) {
+	if !m2.nested {
+		failure = core.Final(failure)
+	}
+	*m2 = evaluationOrderMachine{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m2 *evaluationOrderMachine) Resume(cx *core.Context) (result int, failure error) {
+	m2.nested = true
+	result, failure = m2.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m2 *evaluationOrderMachine) Waiting() bool { return m2.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m2 *evaluationOrderMachine) Cancel() {
@@ -1099,6 +1152,7 @@ type declarationsMachine struct {
 	d      error
 	f      float64
 	ok     bool
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -1108,24 +1162,11 @@ func declarationsFuture(e *Env) *declarationsMachine {
 	return &declarationsMachine{e: e}
 }
 
-// Poll implements core.Future.
+// Poll runs declarations until it waits or returns.
 func (m *declarationsMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = declarationsMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *declarationsMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs declarations until it waits or returns. It is for generated code.
-func (m *declarationsMachine) Resume(cx *core.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -1147,7 +1188,7 @@ await1:
 //line variable_test.go:152
 		v, err2 := m.future.Poll(cx)
 		if err2 == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1167,7 +1208,7 @@ await2:
 //line variable_test.go:156
 		v, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1184,7 +1225,7 @@ await3:
 //line variable_test.go:157
 		v, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1198,7 +1239,7 @@ await4:
 //line variable_test.go:158
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
@@ -1214,16 +1255,35 @@ await5:
 //line variable_test.go:161
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line variable_test.go:161
 		m.e.Log(err, fmt.Sprintf("%T %T %T", m.b, m.c, m.f), m.a, m.b, m.d, m.ok)
-		return nil
+		return m.finish(nil)
 	}
-//line variable.async_test.go:1226
+//line variable.async_test.go:1267
 }
+
+// finish lets go of all that the future holds.
+func (m *declarationsMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = declarationsMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *declarationsMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *declarationsMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *declarationsMachine) Cancel() {

@@ -15,6 +15,7 @@ type TwiceMachine[F core.Future[int]] struct {
 	a        int
 	future   F
 	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -24,28 +25,16 @@ func TwiceFuture[F core.Future[int]](next func(int) F, done func(...any)) *Twice
 	return &TwiceMachine[F]{next: next, done: done}
 }
 
-// Poll implements core.Future.
+// Poll runs Twice until it waits or returns.
 func (m *TwiceMachine[F]) Poll(cx *core.Context) (result int, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	result, failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = TwiceMachine[F]{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *TwiceMachine[F]) Waiting() bool { return m.state > 0 }
-
-// Resume runs Twice until it waits or returns. It is for generated code.
-func (m *TwiceMachine[F]) Resume(cx *core.Context) (result int, failure error) {
 	waiting := false
 	defer func() {
 		if !waiting {
 			m.unwind(recover())
+			result, failure = m.finish(result, failure)
 		}
 	}()
 	switch m.state {
@@ -88,8 +77,27 @@ await2:
 //line other.go:13
 		return m.a + b, err
 	}
-//line other.async.go:92
+//line other.async.go:81
 }
+
+// finish lets go of all that the future holds.
+func (m *TwiceMachine[F]) finish(result int, failure error) (int, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = TwiceMachine[F]{state: -1}
+	return result, failure
+}
+
+// Resume is Poll for generated code.
+func (m *TwiceMachine[F]) Resume(cx *core.Context) (result int, failure error) {
+	m.nested = true
+	result, failure = m.Poll(cx)
+	return result, failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *TwiceMachine[F]) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *TwiceMachine[F]) Cancel() {
@@ -107,7 +115,7 @@ func (m *TwiceMachine[F]) unwind(panicked any) {
 	if m.deferred {
 //line other.go:10
 		defer m.done("twice")
-//line other.async.go:111
+//line other.async.go:119
 	}
 	switch at {
 	case 1, 2:
@@ -123,6 +131,7 @@ type CounterAddMachine struct {
 	c      *Counter
 	f      core.Future[int]
 	future core.Future[int]
+	nested bool // a marked function called it, and takes its error as it is
 	state  int8 // 0 at first, n while at await n, otherwise -1
 }
 
@@ -132,24 +141,11 @@ func (c *Counter) AddFuture(f core.Future[int]) *CounterAddMachine {
 	return &CounterAddMachine{c: c, f: f}
 }
 
-// Poll implements core.Future.
+// Poll runs Add until it waits or returns.
 func (m *CounterAddMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	failure = m.Resume(cx)
-	if m.Waiting() {
-		return result, failure
-	}
-	*m = CounterAddMachine{state: -1}
-	return result, core.Final(failure)
-}
-
-// Waiting reports whether the future is at an await. It is for generated code.
-func (m *CounterAddMachine) Waiting() bool { return m.state > 0 }
-
-// Resume runs Add until it waits or returns. It is for generated code.
-func (m *CounterAddMachine) Resume(cx *core.Context) (failure error) {
 	switch m.state {
 	case 1:
 		goto await1
@@ -164,16 +160,35 @@ await1:
 //line other.go:23
 		n, err := m.future.Poll(cx)
 		if err == core.ErrPending {
-			return core.ErrPending
+			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future = nil
 //line other.go:24
 		m.c.Total += n
-		return err
+		return m.finish(err)
 	}
-//line other.async.go:176
+//line other.async.go:172
 }
+
+// finish lets go of all that the future holds.
+func (m *CounterAddMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = CounterAddMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *CounterAddMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *CounterAddMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
 func (m *CounterAddMachine) Cancel() {

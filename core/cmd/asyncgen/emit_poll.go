@@ -5,16 +5,16 @@ import (
 	"slices"
 )
 
-// resume prints the method that holds the function's body.
-func (p *printer) resume() {
-	results := form("$ error", p.err)
-	if p.hasValue() {
-		results = form("$ $, $", p.value, p.valueType(), results)
-	}
+// poll prints the method that holds the function's body.
+func (p *printer) poll() {
+	results, _ := p.resultList(false)
 	p.printf(`
-// Resume runs $ until it waits or returns. It is for generated code.
-func $ Resume($ *$.Context) ($) {
-`, text(p.obj.Name()), p.receiver(), p.cx, corePackage, results)
+// Poll runs $ until it waits or returns.
+func $ Poll($ *$.Context) ($) {
+	if $.state < 0 {
+		return $, $.New("rouse: future polled after it ended")
+	}
+`, text(p.obj.Name()), p.receiver(), p.cx, corePackage, results, p.self, p.value, imported{"errors", "errors"})
 	p.prologue()
 	for rest := p.body; len(rest) > 0; {
 		if rest[0].label != nil {
@@ -46,11 +46,12 @@ func (p *printer) prologue() {
 		p.printf("$ = $\n", p.context, p.cx)
 	}
 	if len(p.defers) > 0 {
-		var results code
+		_, results := p.resultList(true)
 		if p.results != nil {
-			results = form("$$ = $\n", when(p.hasValue(), form("$, ", p.value)), p.err, commas(p.results))
+			results = commas(p.results)
 		}
-		p.printf("$ := false\ndefer func() {\nif !$ {\n$.unwind(recover())\n$}\n}()\n", p.waiting, p.waiting, p.self, results)
+		p.printf("$ := false\ndefer func() {\nif !$ {\n$.unwind(recover())\n", p.waiting, p.waiting, p.self)
+		p.printf("$, $ = $.finish($)\n}\n}()\n", p.value, p.err, p.self, results)
 	}
 	var cases code
 	for _, in := range p.body {

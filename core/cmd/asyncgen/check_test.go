@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// Each line of testdata that ends in "// want text" gets one problem with that text, and no other line gets any.
+func TestProblemsAreReportedWhereTheyAre(t *testing.T) {
+	for dir, action := range map[string]func(*module) error{
+		"refused":    (*module).generate,
+		"unnameable": (*module).generate,
+		"illtyped":   (*module).generate,
+		"unawaited":  (*module).verify,
+	} {
+		t.Run(dir, func(t *testing.T) {
+			m := newModule(t)
+			require.NoError(t, os.CopyFS(m.dir, os.DirFS(filepath.Join("testdata", dir))))
+			files, err := filepath.Glob(m.path("*.go"))
+			require.NoError(t, err)
+
+			err = action(m)
+			require.Error(t, err)
+			got := strings.Split(err.Error(), "\n")
+			for _, path := range files {
+				for i, line := range strings.Split(m.read(filepath.Base(path)), "\n") {
+					if _, want, ok := strings.Cut(line, "// want "); ok {
+						at, before := fmt.Sprintf("%s:%d:", filepath.Base(path), i+1), len(got)
+						got = slices.DeleteFunc(got, func(p string) bool { return strings.Contains(p, at) && strings.Contains(p, want) })
+						assert.Equal(t, 1, before-len(got), "%s %s", at, want)
+					}
+				}
+			}
+			assert.Empty(t, got)
+			assert.NoFileExists(t, m.path(dir+".async.go"))
+		})
+	}
+}
+
+func TestOlderLanguageVersionIsRefused(t *testing.T) {
+	m := newModule(t)
+	m.write("a.go", "//go:build go1.21\n\n"+marked("m", "a", sleep)) // its loops share their variables
+	assert.ErrorContains(t, m.generate(), "a.go:6:6: this file is compiled as go1.21")
+}
+
+func TestSyntaxErrorIsReportedAlone(t *testing.T) {
+	m := newModule(t)
+	m.write("a.go", marked("m", "a", "return core.Do(co, "))
+	err := m.generate()
+	require.ErrorContains(t, err, "a.go:6:1: expected operand")
+	assert.NotContains(t, err.Error(), "\n")
+}

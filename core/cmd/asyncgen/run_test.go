@@ -1,0 +1,128 @@
+package main
+
+import (
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestFirstRunNeedsNoConstructors(t *testing.T) {
+	m := newModule(t)
+	m.write("lib/lib.go", marked("lib", "Nap", sleep))
+	m.write("a.go", `package m
+import ("example.com/m/lib"; "github.com/rouse-rt/rouse/core")
+var _ = core.Spawn(nil, aFuture())
+
+// rouse:future
+func a(co *core.Co) error { f := lib.NapFuture(); core.Do(co, f); return lib.Nap(co) }
+`)
+	m.write("a_test.go", marked("m", "inTest", "return core.Do(co, aFuture())"))
+	m.write("x_test.go", marked("m_test", "outside", sleep))
+	require.ErrorContains(t, m.verify(), "a.async.go:1: generated file is missing")
+	assert.NoFileExists(t, m.path("a.async.go"))
+
+	require.NoError(t, m.generate())
+	require.NoError(t, m.verify())
+	m.vet()
+	for _, name := range []string{"lib/lib.async.go", "a.async.go", "a.async_test.go", "x.async_test.go"} {
+		file, err := parser.ParseFile(token.NewFileSet(), "", m.read(name), parser.ParseComments)
+		require.NoError(t, err)
+		assert.True(t, ast.IsGenerated(file))
+		formatted, err := format.Source([]byte(m.read(name)))
+		require.NoError(t, err)
+		assert.Equal(t, string(formatted), m.read(name))
+	}
+}
+
+func TestStaleOutputIsReplaced(t *testing.T) {
+	m := newModule(t)
+	m.write("a.go", marked("m", "a", sleep))
+	require.NoError(t, m.generate())
+	good := m.read("a.async.go")
+	for _, stale := range []string{
+		strings.ReplaceAll(good, "aFuture", "oldFuture"),
+		strings.Replace(good, `"errors"`, `"example.com/m/gone"`, 1),
+		strings.Replace(good, "package m", "package old", 1),
+		"<<<<<<< ours\n" + good + "=======\n>>>>>>> theirs\n",
+		"",
+	} {
+		m.write("a.async.go", stale)
+		require.ErrorContains(t, m.verify(), "a.async.go:1: generated file is stale")
+		require.NoError(t, m.generate())
+		assert.Equal(t, good, m.read("a.async.go"))
+	}
+	m.write("a.go", strings.ReplaceAll(m.read("a.go"), "\n", "\r\n"))
+	m.write("a.async.go", strings.ReplaceAll(good, "\n", "\r\n"))
+	assert.NoError(t, m.verify())
+}
+
+func TestRefusalLeavesAllOutputAlone(t *testing.T) {
+	m := newModule(t)
+	m.write("a.go", marked("m", "a", sleep))
+	m.write("lib/lib.go", marked("lib", "b", sleep))
+	require.NoError(t, m.generate())
+	a, lib := m.read("a.async.go"), m.read("lib/lib.async.go")
+
+	m.write("a.go", marked("m", "a", "go a(co)\nreturn nil"))
+	m.write("lib/lib.go", marked("lib", "renamed", sleep))
+	require.ErrorContains(t, m.generate(), "a.go:5:4: cannot await")
+	assert.Equal(t, a, m.read("a.async.go"))
+	assert.Equal(t, lib, m.read("lib/lib.async.go"))
+}
+
+func TestOutputGoesWithItsSource(t *testing.T) {
+	m := newModule(t)
+	m.write("a.go", marked("m", "a", sleep))
+	m.write("b.go", marked("m", "b", sleep))
+	require.NoError(t, m.generate())
+
+	m.write("a.go", "package m\n")
+	require.NoError(t, os.Remove(m.path("b.go")))
+	require.ErrorContains(t, m.verify(), "b.async.go:1: generated file is stale")
+	require.NoError(t, m.generate())
+	assert.NoFileExists(t, m.path("a.async.go"))
+	assert.NoFileExists(t, m.path("b.async.go"))
+}
+
+func TestHandWrittenFileIsNeverOverwritten(t *testing.T) {
+	m := newModule(t)
+	m.write("a.go", marked("m", "a", sleep))
+	m.write("a.async.go", "package m\n")
+	m.write("b.async.go", "package m\n")
+	require.ErrorContains(t, m.generate(), "did not write this one")
+	assert.Equal(t, "package m\n", m.read("a.async.go"))
+	assert.FileExists(t, m.path("b.async.go"))
+}
+
+func TestEveryBuildConfigurationIsGenerated(t *testing.T) {
+	m := newModule(t)
+	m.write("doc.go", "package m\n")
+	m.write("a_linux.go", marked("m", "a", sleep))
+	m.write("a_darwin.go", marked("m", "a", sleep))
+	m.write("b.go", "//go:build extra && !linux\n\n"+marked("m", "b", sleep))
+	m.write("c.go", "//go:build ignore\n\n"+marked("m", "c", sleep))
+	require.NoError(t, m.generate())
+	assert.FileExists(t, m.path("a_linux.async.go"))
+	assert.FileExists(t, m.path("a_darwin.async.go"))
+	assert.Contains(t, m.read("b.async.go"), "\n//go:build extra && !linux\n")
+	assert.NoFileExists(t, m.path("c.async.go"))
+	m.vet()
+
+	m.env = append(m.env, "GOOS=freebsd")
+	require.NoError(t, m.verify())
+	m.write("a_darwin.go", marked("m", "a", "return nil"))
+	assert.ErrorContains(t, m.verify(), "a_darwin.async.go:1: generated file is stale")
+}
+
+func TestMissingPackageIsAnError(t *testing.T) {
+	m := newModule(t)
+	assert.ErrorContains(t, run(m.options, "./nowhere"), "nowhere")
+	assert.Error(t, m.generate())
+}

@@ -1,0 +1,5 @@
+package unawaited
+
+func inTest() {
+	made() // want future of made is never awaited
+}
