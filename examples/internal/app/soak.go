@@ -1,0 +1,16 @@
+//go:build soak
+
+package app
+
+import (
+	"flag"
+
+	"github.com/rouse-rt/rouse/examples/soak/probe"
+)
+
+func init() {
+	flag.BoolFunc("probe", "answer the soak test on standard input", func(string) error {
+		go probe.Serve()
+		return nil
+	})
+}
