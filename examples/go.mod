@@ -3,12 +3,14 @@ module github.com/rouse-rt/rouse/examples
 go 1.26.0
 
 require (
+	github.com/redis/go-redis/v9 v9.24.1
 	github.com/rouse-rt/rouse/core v0.0.0-00010101000000-000000000000
 	github.com/rouse-rt/rouse/poller-gnet v0.0.0-00010101000000-000000000000
 	github.com/rouse-rt/rouse/poller-netpoll v0.0.0-00010101000000-000000000000
 	github.com/rouse-rt/rouse/poller-syscall v0.0.0-00010101000000-000000000000
 	github.com/stretchr/testify v1.12.1
 	golang.org/x/mod v0.42.0
+	golang.org/x/net v0.61.0
 	golang.org/x/sync v0.24.0
 	golang.org/x/sys v0.50.0
 )
@@ -17,10 +19,12 @@ require golang.org/x/tools v0.52.0 // indirect
 
 require (
 	github.com/bytedance/gopkg v0.1.1 // indirect
+	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/cloudwego/gopkg v0.1.4 // indirect
 	github.com/cloudwego/netpoll v0.7.2 // indirect
 	github.com/panjf2000/gnet/v2 v2.9.7 // indirect
 	github.com/rouse-rt/rouse/core/cmd/asyncgen v0.0.0-00010101000000-000000000000 // indirect
+	go.uber.org/atomic v1.12.0 // indirect
 	go.uber.org/multierr v1.11.0 // indirect
 	go.uber.org/zap v1.27.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect

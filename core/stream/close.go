@@ -41,11 +41,27 @@ func (s *Stream) end() error {
 // Close ends the stream without waiting; tasks that wait for it get
 // net.ErrClosed. It returns the error, if any, that has kept output from leaving.
 //
-// A background task sends what is left. It also drops input until the peer ends
-// its stream or is silent for half a second, since closing a socket with input
-// unread resets it, which can destroy the reply. After 30 seconds it gives up,
-// and if output is left the peer sees a reset.
-func (s *Stream) Close() error {
+// A background task sends what is left. Input that meets a closed socket resets
+// it, which can destroy a last reply. So after one, that task also drops input
+// until the peer ends its stream, or has the reply and is silent for half a
+// second. After 30 seconds it gives up; if output is left, the peer sees a reset.
+func (s *Stream) Close() error { return s.close(!s.closed && s.atRisk()) }
+
+// atRisk reports whether a reset could destroy output. It cannot when the stream
+// has gone on to wait for the peer, and the peer has acknowledged everything.
+func (s *Stream) atRisk() bool {
+	if s.eof {
+		return false
+	}
+	for l, ok := layer(s), true; ok; l, ok = l.under().(layer) {
+		if below, ok := l.(*Stream); ok && below.unsent() > 0 {
+			return true
+		}
+	}
+	return s.wroteLast || delivery(bottom(s)) != delivered
+}
+
+func (s *Stream) close(linger bool) error {
 	if s.closed {
 		return net.ErrClosed
 	}
@@ -62,24 +78,32 @@ func (s *Stream) Close() error {
 			return o.err
 		}
 	}
-	if s.unsent() == 0 && !s.mustLinger() {
-		return s.conn.Close()
+	if s.unsent() == 0 && (!s.lingers(linger) || s.ex == nil) {
+		return closeConn(s.conn, linger)
 	}
-	if c, ok := bottom(s.conn).(interface{ SetDeadline(time.Time) error }); ok {
+	if c, ok := bottom(s).(interface{ SetDeadline(time.Time) error }); ok {
 		_ = c.SetDeadline(time.Time{}) // if c is closed, the drain finds out
 	}
 	if s.end() != nil {
 		return s.conn.Close() // the peer is gone, and nothing is left to send
 	}
-	d := &drain{s: s}
+	d := &drain{s: s, linger: linger}
 	d.limit.Reset(drainTimeout)
 	core.Spawn(s.ex, d)
 	return nil
 }
 
-func (s *Stream) mustLinger() bool {
-	_, lingersItself := s.conn.(layer)
-	return s.wrote && !s.eof && !lingersItself
+// lingers reports whether that is left to do, and falls to s: the lowest layer.
+func (s *Stream) lingers(wanted bool) bool {
+	_, layered := s.conn.(layer)
+	return wanted && !s.eof && !layered
+}
+
+func closeConn(c Conn, linger bool) error {
+	if l, ok := c.(layer); ok {
+		return l.close(linger)
+	}
+	return c.Close()
 }
 
 // abort closes c so that the peer does not take what it got for the whole.
@@ -87,65 +111,16 @@ func abort(c Conn) {
 	raw := bottom(c)
 	resetOnClose(raw)
 	_ = raw.Close() // the failure that led here is the one to report
-	if _, ok := c.(layer); ok {
-		_ = c.Close()
+	if l, ok := c.(layer); ok {
+		_ = l.close(false)
 	}
 }
 
-// A drain is the task that finishes a Close.
-type drain struct {
-	s            *Stream
-	limit, quiet core.Timer
-	flushed      bool
-}
+// A deliveryState is what the kernel knows of the output that it has taken.
+type deliveryState uint8
 
-func (d *drain) Poll(cx *core.Context) (core.Void, error) {
-	s := d.s
-	err := s.pollFlush(cx)
-	// Input is dropped all along, or a peer that writes before it reads is stuck.
-	if heard := d.dropInput(cx); err == nil && (heard || !d.flushed) {
-		d.flushed = true
-		d.quiet.Reset(lingerTimeout)
-	}
-	switch expired := rang(cx, &d.limit); {
-	case err == core.ErrPending && !expired:
-		return core.Void{}, core.ErrPending
-	case err != nil:
-		abort(s.conn)
-	case s.mustLinger() && !expired && !rang(cx, &d.quiet):
-		return core.Void{}, core.ErrPending
-	}
-	d.Cancel()
-	return core.Void{}, nil
-}
-
-// dropInput reports whether there was any.
-func (d *drain) dropInput(cx *core.Context) (heard bool) {
-	var scratch buffer
-	scratch.reserve(largestRead)
-	defer scratch.release()
-	for !d.s.eof {
-		n, err := d.s.conn.PollRead(cx, scratch.room())
-		if err == core.ErrPending {
-			return heard || cx.Exhausted()
-		}
-		charge(cx, n)
-		heard, d.s.eof = true, n == 0
-	}
-	return heard
-}
-
-func (d *drain) Cancel() {
-	d.limit.Cancel()
-	d.quiet.Cancel()
-	if d.s.unsent() > 0 {
-		_ = d.s.fail(net.ErrClosed)
-	}
-	_ = d.s.conn.Close() // Close has returned already
-}
-
-// rang polls a timer.
-func rang(cx *core.Context, t *core.Timer) bool {
-	_, err := t.Poll(cx)
-	return err != core.ErrPending
-}
+const (
+	delivered deliveryState = iota
+	underWay
+	unknown
+)

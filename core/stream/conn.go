@@ -23,6 +23,8 @@ type Conn interface {
 type layer interface {
 	pollFlush(cx *core.Context) error
 	under() Conn
+	// close is Close, with the topmost layer's verdict on lingering.
+	close(linger bool) error
 }
 
 type leaseSlot = lease.Slot
@@ -61,4 +63,10 @@ func wakeOthers(cx *core.Context, set *core.WakerSet) {
 	if waiters := set.Take(); waiters != self {
 		waiters.Wake(cx)
 	}
+}
+
+// rang polls a timer.
+func rang(cx *core.Context, t *core.Timer) bool {
+	_, err := t.Poll(cx)
+	return err != core.ErrPending
 }

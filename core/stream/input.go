@@ -80,6 +80,7 @@ func (s *Stream) fill(cx *core.Context) error {
 
 // receive reads from the Conn. At the end of the stream it only sets eof.
 func (s *Stream) receive(cx *core.Context, p []byte) (int, error) {
+	s.wroteLast = false
 	n, err := s.conn.PollRead(cx, p)
 	switch {
 	case err == core.ErrPending:

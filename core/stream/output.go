@@ -33,7 +33,7 @@ var outputs = sync.Pool{New: func() any { return new(output) }}
 func (s *Stream) output() *output {
 	if s.out == nil {
 		s.out = outputs.Get().(*output)
-		s.out.s, s.wrote = s, true
+		s.out.s = s
 	}
 	return s.out
 }
@@ -117,7 +117,6 @@ func (s *Stream) send(cx *core.Context) error {
 
 // transmit writes to the Conn.
 func (s *Stream) transmit(cx *core.Context, p []byte) (int, error) {
-	s.wrote = true
 	n, err := s.conn.PollWrite(cx, p)
 	switch {
 	case err == core.ErrPending:

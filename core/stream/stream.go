@@ -39,7 +39,7 @@ type Stream struct {
 
 	eof        bool // the Conn has given io.EOF
 	finalToken bool // a SplitFunc has given bufio.ErrFinalToken
-	wrote      bool
+	wroteLast  bool // no read of the Conn has followed the last write
 	ending     bool // CloseWrite follows the output
 	closed     bool
 }

@@ -68,6 +68,7 @@ func (c *TLSConn) PollWrite(cx *core.Context, p []byte) (int, error) {
 	}
 	p = p[:min(len(p), wholeWrite)]
 	raw.output().reserve(len(p) + len(p)/32 + 32) // with the records' overhead
+	raw.wroteLast = true
 	_, err := c.tls.Write(p)
 	raw.sendSoon(cx)
 	if err != nil {
@@ -86,12 +87,11 @@ func (c *TLSConn) CloseWrite() error {
 }
 
 // Close implements [Conn]. It sends close_notify, and goes on as [Stream.Close].
-func (c *TLSConn) Close() error {
+func (c *TLSConn) Close() error { return c.close(c.wire.raw.atRisk()) }
+
+func (c *TLSConn) close(linger bool) error {
 	_ = c.tls.CloseWrite() // it only buffers; Close reports what keeps that from leaving
-	if c.readErr == io.EOF && c.wire.raw.Buffered() == 0 {
-		c.wire.raw.eof = true // nothing follows close_notify, so there is no need to linger
-	}
-	return c.wire.raw.Close()
+	return c.wire.raw.close(linger && c.readErr != io.EOF)
 }
 
 func (c *TLSConn) pollFlush(cx *core.Context) error { return c.wire.raw.pollFlush(cx) }

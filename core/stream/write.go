@@ -75,6 +75,7 @@ func (s *Stream) pollRoom(cx *core.Context, turn *progress) error {
 
 // put takes what the Conn accepts of p, and buffers no more than most of the rest.
 func (s *Stream) put(cx *core.Context, p []byte, most int) (n int, err error) {
+	s.wroteLast = true
 	if len(p) >= directWrite && s.unsent() == 0 {
 		if n, err = s.transmit(cx, p); err != nil && err != core.ErrPending {
 			return 0, err

@@ -3,3 +3,5 @@
 package stream
 
 func resetOnClose(Conn) {}
+
+func delivery(Conn) deliveryState { return delivered }

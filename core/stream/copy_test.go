@@ -1,0 +1,74 @@
+package stream_test
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/stream"
+)
+
+func TestCopyTakesWhatAStreamHasBufferedAndFlushes(t *testing.T) {
+	inTask(t, func(co *core.Co) {
+		src, out := stream.New(cut([]byte("header\nbody, and more"), 12)), new(script)
+		await(t, co, src.ReadLine())
+		assert.EqualValues(t, 14, await(t, co, stream.Copy(stream.New(out), src)))
+		assert.Equal(t, []string{"body,", " and more"}, out.writes)
+	})
+}
+
+// proxied returns two streams with CopyBoth between them.
+func proxied(co *core.Co, idle time.Duration) (client, server *stream.Stream, copied *core.JoinHandle[stream.Copied]) {
+	c, a := stream.Pair()
+	b, s := stream.Pair()
+	return stream.New(c), stream.New(s), core.Spawn(co.Context(), stream.CopyBoth(a, b, idle))
+}
+
+func TestCopyBothPassesHalfCloseOn(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		client, server, copied := proxied(co, 0)
+		await(t, co, client.Write([]byte("request")))
+		await(t, co, client.Shutdown())
+		assert.Equal(t, "request", string(await(t, co, readAll(server))))
+
+		await(t, co, core.Sleep(time.Hour))
+		reply, got := noise(3<<20), core.Spawn(co.Context(), readAll(client))
+		await(t, co, server.Write(reply))
+		must(t, server.Close())
+		assert.True(t, bytes.Equal(reply, await(t, co, got)))
+		assert.Equal(t, stream.Copied{AToB: 7, BToA: 3 << 20}, await(t, co, copied))
+	})
+}
+
+func TestCopyBothIsIdleOnlyWhenNeitherWayMoves(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		client, _, copied := proxied(co, time.Minute)
+		for range 5 {
+			await(t, co, core.Sleep(50*time.Second))
+			await(t, co, client.Write([]byte("x")))
+		}
+		last := time.Now()
+		n, err := core.Await(co, copied)
+		assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
+		assert.Equal(t, stream.Copied{AToB: 5}, n)
+		assert.InDelta(t, 60, time.Since(last).Seconds(), 0.01)
+	})
+}
+
+func TestCopyBothDeliversTheReplyOfASideThatRefusesInput(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		client, a := stream.Pair()
+		reply := noise(1 << 20)
+		b := cut(reply, 10_000)
+		b.writeErr = io.ErrClosedPipe
+		await(t, co, stream.New(client).Write([]byte("unwanted")))
+		copied := core.Spawn(co.Context(), stream.CopyBoth(a, b, 0))
+		assert.True(t, bytes.Equal(reply, await(t, co, readAll(client))))
+		assert.Equal(t, io.ErrClosedPipe, core.Do(co, copied))
+	})
+}

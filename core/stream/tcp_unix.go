@@ -1,0 +1,38 @@
+//go:build unix
+
+package stream
+
+import (
+	"net"
+	"syscall"
+)
+
+// onTCP calls f with c's descriptor, if c is an open TCP socket.
+func onTCP(c Conn, f func(fd int)) {
+	sc, ok := c.(syscall.Conn)
+	if _, tcp := localAddr(c).(*net.TCPAddr); !ok || !tcp {
+		return
+	}
+	if raw, err := sc.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { f(int(fd)) }) // it fails only if c is closed
+	}
+}
+
+// resetOnClose has Close send a reset in place of the end of stream.
+func resetOnClose(c Conn) {
+	onTCP(c, func(fd int) {
+		_ = syscall.SetsockoptLinger(fd, syscall.SOL_SOCKET, syscall.SO_LINGER, &syscall.Linger{Onoff: 1})
+	})
+}
+
+// delivery gives delivered for anything but TCP, where the peer has what was written.
+func delivery(c Conn) (state deliveryState) {
+	onTCP(c, func(fd int) {
+		if n, err := unacknowledged(fd); err != nil {
+			state = unknown
+		} else if n > 0 {
+			state = underWay
+		}
+	})
+	return state
+}
