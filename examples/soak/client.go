@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"math/rand/v2"
 	"net"
 	"os"
@@ -33,7 +34,7 @@ var tcpManners = []manner{
 		return c.converse(min(c.size(), 100), c.toss(), 0)
 	}},
 	{"late reader", false, func(c *client) error {
-		return c.converse(max(c.size(), c.size(), c.size()), c.toss(), upTo(c.random, 300*time.Millisecond))
+		return c.converse(max(c.size(), c.size(), c.size()), c.toss(), upTo(c.random, c.dawdle))
 	}},
 	{"abort", true, func(c *client) error {
 		request := c.script(c, c.size()).request
@@ -72,17 +73,23 @@ type client struct {
 	net.Conn
 	*process
 	random   *rand.Rand
+	largest  int           // size of a script
+	dawdle   time.Duration // the longest stall
 	rude     bool
 	chunk    int // the longest write, if positive
 	left     int // bytes until the wire is cut, unless negative
 	received int
 }
 
-// visit connects once, in the given manner.
-func (p *process) visit(m manner, random *rand.Rand) error {
+// visit connects once. Heavy visits fill buffers; the others are small and quick,
+// so that descriptors come and go fast.
+func (p *process) visit(m manner, heavy bool, random *rand.Rand) error {
 	famine := p.famine.Load()
 	conn, err := p.dial()
-	c := &client{Conn: conn, process: p, random: random, rude: m.rude, left: -1}
+	c := &client{Conn: conn, process: p, random: random, rude: m.rude, left: -1, largest: 2 << 10, dawdle: 10 * time.Millisecond}
+	if heavy {
+		c.largest, c.dawdle = p.largest, 300*time.Millisecond
+	}
 	if err == nil {
 		defer conn.Close()
 		if m.rude {
@@ -106,7 +113,7 @@ func (p *process) visit(m manner, random *rand.Rand) error {
 // misbehave acts for a short time, and leaves with a close, a half-close or a reset.
 func (c *client) misbehave(m manner) error {
 	c.process.rude.Add(1)
-	if err := c.SetDeadline(time.Now().Add(upTo(c.random, 300*time.Millisecond))); err != nil {
+	if err := c.SetDeadline(time.Now().Add(upTo(c.random, c.dawdle))); err != nil {
 		return err
 	}
 	_ = m.act(c) // the server may treat it as it likes
@@ -115,7 +122,7 @@ func (c *client) misbehave(m manner) error {
 		_ = tcp.CloseWrite()
 	}
 	if c.toss() {
-		time.Sleep(upTo(c.random, 50*time.Millisecond))
+		time.Sleep(upTo(c.random, c.dawdle/4))
 	}
 	if c.toss() {
 		_ = tcp.SetLinger(0)
@@ -231,7 +238,9 @@ func (c *client) Write(p []byte) (written int, err error) {
 func (c *client) toss() bool { return c.random.IntN(2) == 0 }
 
 // size is as often small as large, on a scale of powers of two.
-func (c *client) size() int { return c.random.IntN(c.largest>>c.random.IntN(18) + 2) }
+func (c *client) size() int {
+	return c.random.IntN(c.largest>>c.random.IntN(bits.Len(uint(c.largest))) + 1)
+}
 
 func (c *client) bytes(n int) []byte {
 	var seed [32]byte

@@ -18,8 +18,8 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"regexp"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -32,7 +32,7 @@ var (
 	duration = flag.Duration("time", 10*time.Minute, "start no new round after this long")
 	seed     = flag.Uint64("seed", 0, "seed of the abuse; 0 picks one")
 	race     = flag.Bool("race", false, "build the servers with the race detector")
-	only     = flag.String("only", "", "run only the servers whose name, such as kv-tls/gnet, contains this `text`")
+	only     = flag.String("only", "", "run only the servers whose name, such as kv-tls/gnet, matches this `regexp`")
 )
 
 // patience bounds every wait. It tells a hang from a slow machine, and no more.
@@ -50,6 +50,10 @@ func build(ctx context.Context, dir string, services []service) error {
 }
 
 func run(ctx context.Context) error {
+	chosen, err := regexp.Compile(*only)
+	if err != nil {
+		return fmt.Errorf("-only: %w", err)
+	}
 	dir, err := os.MkdirTemp("", "rouse-soak")
 	if err != nil {
 		return err
@@ -66,9 +70,9 @@ func run(ctx context.Context) error {
 			targets = append(targets, t)
 		}
 	}
-	targets = slices.DeleteFunc(targets, func(t target) bool { return !strings.Contains(t.String(), *only) })
+	targets = slices.DeleteFunc(targets, func(t target) bool { return !chosen.MatchString(t.String()) })
 	if len(targets) == 0 {
-		return fmt.Errorf("no server's name contains %q", *only)
+		return fmt.Errorf("no server's name matches %q", *only)
 	}
 	if err := build(ctx, dir, services); err != nil {
 		return err

@@ -55,7 +55,7 @@ func (p *process) tidy() error {
 	if p.forget == nil {
 		return nil
 	}
-	return p.visit(manner{"tidying", false, p.forget}, nil)
+	return p.visit(manner{"tidying", false, p.forget}, false, nil)
 }
 
 // startUpstream starts the echo server behind the proxy, for the life of the process.

@@ -67,11 +67,11 @@ func (t target) soak(ctx context.Context, end time.Time) error {
 func (t target) load(ctx context.Context, p *process, event func() error) error {
 	busy, done := context.WithCancel(ctx)
 	group, busy := errgroup.WithContext(busy)
-	for range clients {
+	for i := range clients {
 		random := fork(t.random)
 		group.Go(func() error {
 			for ; busy.Err() == nil; time.Sleep(upTo(random, 20*time.Millisecond)) {
-				if err := p.visit(p.manners[random.IntN(len(p.manners))], fork(random)); err != nil {
+				if err := p.visit(p.manners[random.IntN(len(p.manners))], i%2 == 0, fork(random)); err != nil {
 					return err
 				}
 			}
@@ -108,7 +108,7 @@ func (p *process) warmUp(random *rand.Rand) (probe.Usage, error) {
 		visits = 100 // the kernel picks one at random
 	}
 	for range visits {
-		if err := p.visit(p.manners[0], random); err != nil {
+		if err := p.visit(p.manners[0], false, random); err != nil {
 			return probe.Usage{}, err
 		}
 	}
