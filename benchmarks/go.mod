@@ -29,7 +29,7 @@ require (
 	github.com/rouse-rt/rouse/examples v0.0.0-00010101000000-000000000000
 	github.com/rouse-rt/rouse/poller-gnet v0.0.0-00010101000000-000000000000 // indirect
 	github.com/rouse-rt/rouse/poller-netpoll v0.0.0-00010101000000-000000000000 // indirect
-	github.com/rouse-rt/rouse/poller-syscall v0.0.0-00010101000000-000000000000 // indirect
+	github.com/rouse-rt/rouse/poller-syscall v0.0.0-00010101000000-000000000000
 	github.com/stretchr/testify v1.12.1
 	github.com/tidwall/btree v1.1.0 // indirect
 	github.com/tidwall/match v1.1.1 // indirect
