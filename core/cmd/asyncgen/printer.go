@@ -99,7 +99,7 @@ func (p *printer) content(v *variable) code {
 
 func (v *variable) print(p *printer) {
 	if v.boxed {
-		p.printf("*$", p.content(v))
+		p.printf(" *$", p.content(v)) // without the space, a/v would open a comment
 	} else {
 		p.holder(v).print(p)
 	}
@@ -115,7 +115,7 @@ func (o operand) print(p *printer) {
 
 func (a address) print(p *printer) {
 	if a.boxed {
-		p.content(a.variable).print(p)
+		p.printf(" $", p.content(a.variable))
 	} else {
 		p.printf("&$", a.variable)
 	}

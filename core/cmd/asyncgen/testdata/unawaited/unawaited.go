@@ -20,3 +20,25 @@ func made() core.Future[core.Void] {
 	var _ core.Future[core.Void] = (*core.Timer)(nil)
 	return core.Sleep(1)
 }
+
+func prepared() *core.Timer {
+	t := core.Sleep(1)
+	t.Reset()
+	return t
+}
+
+func stored() *core.Timer {
+	t := core.Sleep(1)
+	kept = append(kept, t)
+	return t
+}
+
+func throughHelpers() {
+	polled := func(t *core.Timer) *core.Timer {
+		t.Poll(nil)
+		return t
+	}
+	polled(core.Sleep(1))
+	stored()
+	prepared() // want future of prepared is never awaited
+}
