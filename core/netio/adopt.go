@@ -62,7 +62,8 @@ func AdoptFile(f *os.File) (*Conn, error) {
 // AdoptFD takes over any descriptor that can be read or written: a pipe, a tty,
 // inotify. The name appears in errors and addresses. The descriptor becomes
 // non-blocking, and so do its duplicates, such as a terminal's standard output.
-// A regular file is always ready, and its executor waits for the disk.
+// A regular file is always ready, and its executor waits for the disk. macOS
+// does not report the end of a named pipe.
 func AdoptFD(fd int, name string) (*Conn, error) {
 	addr := fileAddr(name)
 	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)

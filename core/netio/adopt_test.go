@@ -96,6 +96,6 @@ func TestAdoptRegularFile(t *testing.T) {
 	run(t, func(co *core.Co) {
 		await(t, co, c.Readable())
 		assert.Equal(t, want, readAll(t, co, keep(t, c)))
-		assert.ErrorContains(t, core.Do(co, c.Write(want)), "write file doc.go")
+		assert.ErrorContains(t, core.Do(co, c.WriteSome(want)), "write file doc.go")
 	})
 }

@@ -74,7 +74,7 @@ func TestWriteBehindOneThatIsNotPolled(t *testing.T) {
 		kept := c.WriteAll(first)
 		_, err := kept.Poll(co.Context())
 		assert.Equal(t, core.ErrPending, err)
-		assert.Zero(t, await(t, co, c.Write(nil)), "an empty write does not wait")
+		assert.Zero(t, await(t, co, c.WriteSome(nil)), "an empty write does not wait")
 
 		must(t, c.SetWriteDeadline(time.Now().Add(10*time.Millisecond)))
 		assert.ErrorIs(t, core.Do(co, c.WriteAll([]byte("never"))), os.ErrDeadlineExceeded)
@@ -235,7 +235,7 @@ func TestBufferReleasedTwicePanics(t *testing.T) {
 	r, w, err := netio.Pipe()
 	must(t, err)
 	run(t, func(co *core.Co) {
-		await(t, co, keep(t, w).Write([]byte("x")))
+		await(t, co, keep(t, w).WriteSome([]byte("x")))
 		b := await(t, co, keep(t, r).Borrow())
 		b.Release()
 		assert.Panics(t, b.Release)

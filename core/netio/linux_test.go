@@ -33,7 +33,7 @@ func TestCloseDoesNotWaitForLinger(t *testing.T) {
 		must(t, unix.SetsockoptLinger(int(fd), unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1, Linger: 3600}))
 	}))
 	run(t, func(co *core.Co) {
-		sent := await(t, co, c.Write(noise(tooMuch)))
+		sent := await(t, co, c.WriteSome(noise(tooMuch)))
 		must(t, c.Close())
 		assert.Equal(t, sent, len(await(t, co, drain(peer))))
 	})

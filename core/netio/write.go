@@ -20,15 +20,15 @@ func (c *Conn) PollWrite(cx *core.Context, p []byte) (n int, err error) {
 	return n, nil
 }
 
-// Write returns a future for [Conn.PollWrite]. If it is cancelled, nothing was
+// WriteSome returns a future for [Conn.PollWrite]. If it is cancelled, nothing was
 // written.
-func (c *Conn) Write(p []byte) WriteFuture { return WriteFuture{waiter{c}, p} }
+func (c *Conn) WriteSome(p []byte) WriteSomeFuture { return WriteSomeFuture{waiter{c}, p} }
 
-// WriteFuture is the future of [Conn.Write].
-type WriteFuture struct {
+// WriteSomeFuture is the future of [Conn.WriteSome].
+type WriteSomeFuture struct {
 	waiter
 	p []byte
 }
 
 // Poll implements [core.Future].
-func (f WriteFuture) Poll(cx *core.Context) (int, error) { return f.c.PollWrite(cx, f.p) }
+func (f WriteSomeFuture) Poll(cx *core.Context) (int, error) { return f.c.PollWrite(cx, f.p) }

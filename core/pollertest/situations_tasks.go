@@ -68,7 +68,7 @@ func busyTasks(s *stage) {
 	// It reads what it has just written, so only its budget makes it wait.
 	alwaysReady := func(co *core.Co) error {
 		for buf := make([]byte, 1); ; {
-			if err := errors.Join(core.Do(co, out.Write(buf)), core.Do(co, in.Read(buf))); err != nil {
+			if err := errors.Join(core.Do(co, out.WriteSome(buf)), core.Do(co, in.Read(buf))); err != nil {
 				return err
 			}
 		}
