@@ -23,8 +23,12 @@ type Apply func(changes ...Change) error
 
 // Register adds both filters of fd, or the read filter if that is all it has.
 func Register(apply Apply, fd int) error {
-	if apply(Change{Fd: fd}, Change{Fd: fd, Write: true}) == nil {
+	err := apply(Change{Fd: fd}, Change{Fd: fd, Write: true})
+	if err == nil {
 		return nil
+	}
+	if errors.Is(err, syscall.ENOMEM) { // it has a write filter, and a writer would hang without it
+		return errors.Join(err, Deregister(apply, fd))
 	}
 	// A BPF device has no write filter, and a pipe whose other end is closed
 	// refuses one; its read filter reports that. Adding a filter twice is harmless.

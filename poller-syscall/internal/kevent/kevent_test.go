@@ -86,3 +86,15 @@ func TestTimeout(t *testing.T) {
 	assert.Zero(t, kevent.Timeout(time.Second, 3*time.Second))
 	assert.Equal(t, 24*time.Hour, kevent.Timeout(math.MaxInt64, 0))
 }
+
+func TestRegisterDoesNotHideAShortageOfMemory(t *testing.T) {
+	var last []kevent.Change
+	err := kevent.Register(func(changes ...kevent.Change) error {
+		if last = changes; len(changes) == 2 && !changes[0].Delete {
+			return syscall.ENOMEM
+		}
+		return nil
+	}, 3)
+	assert.ErrorIs(t, err, syscall.ENOMEM)
+	assert.Equal(t, kevent.Change{Fd: 3, Delete: true}, last[0])
+}
