@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -160,7 +161,7 @@ func (c *client) follow(s script, early bool, stall time.Duration) error {
 	if err != nil {
 		_ = c.Close() // ends the write
 	}
-	return errors.Join(err, <-sent)
+	return cmp.Or(err, <-sent)
 }
 
 // datagrams sends a burst, and gets all of it back. The bursts of all clients fit
