@@ -14,10 +14,10 @@ const maxBatch = 64
 
 type udpMessage = Message[netip.AddrPort]
 
-// mmsgCalls moves datagrams with recvmmsg and sendmmsg, and allocates nothing.
-type mmsgCalls struct{ ipv6 bool }
+// rawCalls moves batches with recvmmsg and sendmmsg, and allocates nothing.
+type rawCalls struct{ ipv6 bool }
 
-func udpCalls(ipv6 bool) datagramCalls[netip.AddrPort] { return &mmsgCalls{ipv6} }
+func udpCalls(ipv6 bool) datagramCalls[netip.AddrPort] { return &rawCalls{ipv6} }
 
 // A batch is the kernel's view of some messages.
 type batch struct {
@@ -50,21 +50,40 @@ func (b *batch) call(trap uintptr, fd, count int) (int, error) {
 	return int(n), nil
 }
 
-func (c *mmsgCalls) recv(fd int, p []byte) (udpMessage, error) {
-	one := [1]udpMessage{{Data: p[:len(p):len(p)]}}
-	if _, err := c.recvBatch(fd, one[:]); err != nil {
-		return udpMessage{}, err
+// For one datagram, recvfrom and sendto cost the kernel less than a batch of one.
+
+func (*rawCalls) recv(fd int, p []byte) (udpMessage, error) {
+	var from rawAddr
+	size := uint32(len(from))
+	// With MSG_TRUNC the result is the datagram's length, however much of it fits.
+	length, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)),
+		unix.MSG_TRUNC, uintptr(unsafe.Pointer(&from)), uintptr(unsafe.Pointer(&size)))
+	if errno != 0 {
+		return udpMessage{}, errno
 	}
-	one[0].Data = p[:len(one[0].Data)]
-	return one[0], nil
+	n := min(int(length), len(p))
+	kernelWrote(p[:n])
+	return udpMessage{p[:n], from.decode(), n < int(length)}, nil
 }
 
-func (c *mmsgCalls) send(fd int, p []byte, to netip.AddrPort) error {
-	_, err := c.sendBatch(fd, []udpMessage{{Data: p, Addr: to}})
-	return err
+func (c *rawCalls) send(fd int, p []byte, to netip.AddrPort) error {
+	name := new(rawAddr)
+	size, err := name.encode(to, c.ipv6)
+	if err != nil {
+		return err
+	}
+	if size == 0 {
+		name = nil
+	}
+	kernelRead(p)
+	if _, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)),
+		0, uintptr(unsafe.Pointer(name)), uintptr(size)); errno != 0 {
+		return errno
+	}
+	return nil
 }
 
-func (*mmsgCalls) recvBatch(fd int, msgs []udpMessage) (int, error) {
+func (*rawCalls) recvBatch(fd int, msgs []udpMessage) (int, error) {
 	b := batches.Get().(*batch)
 	defer batches.Put(b)
 	msgs = msgs[:min(len(msgs), maxBatch)]
@@ -81,7 +100,7 @@ func (*mmsgCalls) recvBatch(fd int, msgs []udpMessage) (int, error) {
 	return n, err
 }
 
-func (c *mmsgCalls) sendBatch(fd int, msgs []udpMessage) (int, error) {
+func (c *rawCalls) sendBatch(fd int, msgs []udpMessage) (int, error) {
 	b := batches.Get().(*batch)
 	defer batches.Put(b)
 	count := 0
