@@ -25,11 +25,8 @@ func (s *Stream) CloseWrite() error {
 }
 
 func (s *Stream) end() error {
-	if s.out != nil && s.out.err != nil {
-		return s.out.err
-	}
-	if s.ending {
-		return nil
+	if err := s.writeErr(); err != nil || s.ending {
+		return err
 	}
 	s.ending = true
 	if s.unsent() > 0 {
@@ -50,15 +47,7 @@ func (s *Stream) Close() error { return s.close(!s.closed && s.atRisk()) }
 // atRisk reports whether a reset could destroy output. It cannot when the stream
 // has gone on to wait for the peer, and the peer has acknowledged everything.
 func (s *Stream) atRisk() bool {
-	if s.eof {
-		return false
-	}
-	for l, ok := layer(s), true; ok; l, ok = l.under().(layer) {
-		if below, ok := l.(*Stream); ok && below.unsent() > 0 {
-			return true
-		}
-	}
-	return s.wroteLast || delivery(bottom(s)) != delivered
+	return !s.eof && (s.wroteLast || holdsOutput(s) || delivery(bottom(s)) != delivered)
 }
 
 func (s *Stream) close(linger bool) error {
@@ -78,7 +67,8 @@ func (s *Stream) close(linger bool) error {
 			return o.err
 		}
 	}
-	if s.unsent() == 0 && (!s.lingers(linger) || s.ex == nil) {
+	_, layered := s.conn.(layer) // which then does the rest
+	if s.unsent() == 0 && (layered || !linger || s.eof || s.ex == nil) {
 		return closeConn(s.conn, linger)
 	}
 	if c, ok := bottom(s).(interface{ SetDeadline(time.Time) error }); ok {
@@ -91,12 +81,6 @@ func (s *Stream) close(linger bool) error {
 	d.limit.Reset(drainTimeout)
 	core.Spawn(s.ex, d)
 	return nil
-}
-
-// lingers reports whether that is left to do, and falls to s: the lowest layer.
-func (s *Stream) lingers(wanted bool) bool {
-	_, layered := s.conn.(layer)
-	return wanted && !s.eof && !layered
 }
 
 func closeConn(c Conn, linger bool) error {

@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"iter"
+
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/lease"
 )
@@ -27,7 +29,7 @@ type layer interface {
 	close(linger bool) error
 }
 
-type leaseSlot = lease.Slot
+type leaseSlot = lease.Slot //nolint:unused // package lease finds it by its method
 
 // pollFlush finishes when no layer of c holds output.
 func pollFlush(cx *core.Context, c Conn) error {
@@ -48,20 +50,43 @@ func bottom(c Conn) Conn {
 	}
 }
 
-// charge takes n bytes from the task's budget. Frames and writes that stay in a
-// buffer spend none, so they are paid for when their bytes cross the Conn.
-func charge(cx *core.Context, n int) {
-	for n >>= 12; n > 0 && !cx.Exhausted(); n-- {
-		cx.Spend()
+// layers yields the buffered layers of c, from the top.
+func layers(c Conn) iter.Seq[*Stream] {
+	return func(yield func(*Stream) bool) {
+		for l, ok := c.(layer); ok; l, ok = l.under().(layer) {
+			if s, ok := l.(*Stream); ok && !yield(s) {
+				return
+			}
+		}
 	}
 }
 
-// wakeOthers empties the set, and spares the caller a poll if it is there alone.
-func wakeOthers(cx *core.Context, set *core.WakerSet) {
-	var self core.WakerSet
-	self.Add(cx.Waker())
-	if waiters := set.Take(); waiters != self {
-		waiters.Wake(cx)
+// enter makes cx's executor the one on which c's layers send and close.
+func enter(cx *core.Context, c Conn) error {
+	for s := range layers(c) {
+		if s.ex != cx.Executor() && s.unsent() > 0 && s.out.sender != nobody {
+			return core.ErrWrongExecutor
+		}
+	}
+	for s := range layers(c) {
+		s.ex = cx.Executor()
+	}
+	return nil
+}
+
+// discard drops what has arrived on c. It reports whether there was any, and
+// whether the input has ended or failed.
+func discard(cx *core.Context, c Conn) (heard, ended bool) {
+	var scratch buffer
+	scratch.reserve(largestRead)
+	defer scratch.release()
+	for {
+		n, err := c.PollRead(cx, scratch.room())
+		if n == 0 {
+			return heard || cx.Exhausted(), err != core.ErrPending
+		}
+		charge(cx, n)
+		heard = true
 	}
 }
 

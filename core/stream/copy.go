@@ -35,6 +35,7 @@ type pump struct {
 	written  int64
 	readSize readSize
 	passEnd  bool
+	noSplice bool
 	eof      bool
 	moved    bool // since the flag was last cleared
 	dstErr   bool // the error came from dst
@@ -60,6 +61,9 @@ func (p *pump) run(cx *core.Context) error {
 	}
 	if p.passEnd {
 		p.passEnd = false
+		if err := enter(cx, p.dst); err != nil {
+			return err
+		}
 		if err := p.dst.CloseWrite(); err != nil {
 			return p.blameDst(err)
 		}
@@ -114,8 +118,9 @@ func (p *pump) read(cx *core.Context) error {
 	default:
 		p.buf.added(n)
 		p.moved = true
-		if p.readSize.observe(n); n == largestRead && p.splice == nil {
+		if p.readSize.observe(n); n == largestRead && p.splice == nil && !p.noSplice {
 			p.splice = newSplice(p.dst, p.src)
+			p.noSplice = p.splice == nil
 		}
 		return nil
 	}
@@ -162,6 +167,10 @@ func (d *duplex) Poll(cx *core.Context) (Copied, error) {
 				d.finish(i, err)
 			}
 			moved, p.moved = moved || p.moved, false
+		}
+		if p := &d.pumps[i]; p.dstErr && !p.eof && !d.done[1-i] {
+			// A source that is left stuck in a write may never read the last reply.
+			_, p.eof = discard(cx, p.src)
 		}
 	}
 	if cx.Exhausted() {

@@ -32,13 +32,13 @@ func proxied(co *core.Co, idle time.Duration) (client, server *stream.Stream, co
 func TestCopyBothPassesHalfCloseOn(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		client, server, copied := proxied(co, 0)
-		await(t, co, client.Write([]byte("request")))
+		await(t, co, client.WriteAll([]byte("request")))
 		await(t, co, client.Shutdown())
 		assert.Equal(t, "request", string(await(t, co, readAll(server))))
 
 		await(t, co, core.Sleep(time.Hour))
 		reply, got := noise(3<<20), core.Spawn(co.Context(), readAll(client))
-		await(t, co, server.Write(reply))
+		await(t, co, server.WriteAll(reply))
 		must(t, server.Close())
 		assert.True(t, bytes.Equal(reply, await(t, co, got)))
 		assert.Equal(t, stream.Copied{AToB: 7, BToA: 3 << 20}, await(t, co, copied))
@@ -50,7 +50,7 @@ func TestCopyBothIsIdleOnlyWhenNeitherWayMoves(t *testing.T) {
 		client, _, copied := proxied(co, time.Minute)
 		for range 5 {
 			await(t, co, core.Sleep(50*time.Second))
-			await(t, co, client.Write([]byte("x")))
+			await(t, co, client.WriteAll([]byte("x")))
 		}
 		last := time.Now()
 		n, err := core.Await(co, copied)
@@ -66,9 +66,24 @@ func TestCopyBothDeliversTheReplyOfASideThatRefusesInput(t *testing.T) {
 		reply := noise(1 << 20)
 		b := cut(reply, 10_000)
 		b.writeErr = io.ErrClosedPipe
-		await(t, co, stream.New(client).Write([]byte("unwanted")))
+		await(t, co, stream.New(client).WriteAll([]byte("unwanted")))
 		copied := core.Spawn(co.Context(), stream.CopyBoth(a, b, 0))
 		assert.True(t, bytes.Equal(reply, await(t, co, readAll(client))))
 		assert.Equal(t, io.ErrClosedPipe, core.Do(co, copied))
+	})
+}
+
+func TestCopyBothEndsWhenAFloodingClientLeavesAnEcho(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		client, a := stream.Pair()
+		b, upstream := stream.Pair()
+		echo := core.Spawn(co.Context(), stream.Copy(upstream, upstream))
+		copied := core.Spawn(co.Context(), stream.CopyBoth(a, b, 0))
+		core.Spawn(co.Context(), stream.New(client).WriteAll(make([]byte, 4<<20)))
+		settle(co)
+		must(t, client.Close())
+		assert.Equal(t, io.ErrClosedPipe, core.Do(co, copied))
+		must(t, b.Close())
+		_ = core.Do(co, echo) // it ends one way or the other
 	})
 }

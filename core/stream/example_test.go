@@ -20,7 +20,7 @@ func shout(co *core.Co, c stream.Conn) error {
 		if err != nil {
 			return err // io.EOF when the client is done
 		}
-		if err := core.Do(co, s.Write(append(bytes.ToUpper(line), '\n'))); err != nil {
+		if err := core.Do(co, s.WriteAll(append(bytes.ToUpper(line), '\n'))); err != nil {
 			return err
 		}
 	}
@@ -41,7 +41,7 @@ func Example() {
 
 		s := stream.New(client)
 		defer s.Close()
-		if err := core.Do(co, s.Write([]byte("hello\r\n"))); err != nil {
+		if err := core.Do(co, s.WriteAll([]byte("hello\r\n"))); err != nil {
 			return err
 		}
 		reply, err := core.Await(co, s.ReadLine()) // the request leaves when this waits

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"slices"
 
 	"github.com/rouse-rt/rouse/core"
@@ -85,8 +84,8 @@ func (s *Stream) ReadSplit(split bufio.SplitFunc) FrameFuture {
 // Poll implements [core.Future].
 func (f FrameFuture) Poll(cx *core.Context) ([]byte, error) {
 	s := f.s
-	if s.closed {
-		return nil, net.ErrClosed
+	if err := s.mayRead(cx); err != nil {
+		return nil, err
 	}
 	for {
 		if frame, err := f.cut(); err != errShort {

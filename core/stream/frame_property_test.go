@@ -93,14 +93,10 @@ func checkCutting(t require.TestingT, data []byte, sizes []int, limit int) {
 	})
 }
 
-func seedRapid(t *testing.T) {
+func TestAnyCuttingGivesTheSameFrames(t *testing.T) {
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		must(t, flag.Set("rapid.seed", "1"))
 	}
-}
-
-func TestAnyCuttingGivesTheSameFrames(t *testing.T) {
-	seedRapid(t)
 	rapid.Check(t, func(t *rapid.T) {
 		var data []byte
 		for range rapid.IntRange(0, 30).Draw(t, "runs") {

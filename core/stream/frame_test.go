@@ -102,7 +102,7 @@ func TestOversizeIsRefusedPromptlyByDefault(t *testing.T) {
 	} {
 		inBubble(t, func(t *testing.T, co *core.Co) {
 			s, peer := streams()
-			core.Spawn(co.Context(), peer.Write([]byte(input))) // and the stream stays open
+			core.Spawn(co.Context(), peer.WriteAll([]byte(input))) // and the stream stays open
 			assert.EqualError(t, core.Do(co, next(s)), "stream: frame too long: the read limit is 1048576 bytes")
 		})
 	}
@@ -132,11 +132,11 @@ func TestLongLineInSmallPiecesTakesLinearTime(t *testing.T) {
 func TestCancelledReadLosesNothing(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		s, peer := streams()
-		await(t, co, peer.Write([]byte("he:l")))
+		await(t, co, peer.WriteAll([]byte("he:l")))
 		assert.ErrorIs(t, core.Do(co, future.Timeout(time.Second, s.ReadLine())), future.ErrTimeout)
 		assert.Equal(t, 4, s.Buffered())
 		assert.Equal(t, "he", string(await(t, co, s.ReadUntil(':'))), "another delimiter is sought from the start")
-		await(t, co, peer.Write([]byte("lo\n")))
+		await(t, co, peer.WriteAll([]byte("lo\n")))
 		assert.Equal(t, "llo", string(await(t, co, s.ReadLine())))
 	})
 }
@@ -160,7 +160,7 @@ func TestPeekDiscardAndRead(t *testing.T) {
 func TestFrameOutlivesOtherWaitsAndShowsNoOtherBytes(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		s, peer := streams()
-		await(t, co, peer.Write([]byte("kept\nborrowed\n")))
+		await(t, co, peer.WriteAll([]byte("kept\nborrowed\n")))
 		kept := await(t, co, s.ReadLine().Clone())
 		borrowed := await(t, co, s.ReadLine())
 		assert.Equal(t, len(borrowed), cap(borrowed))
@@ -168,7 +168,7 @@ func TestFrameOutlivesOtherWaitsAndShowsNoOtherBytes(t *testing.T) {
 		others := func() {
 			_, _ = frames(co, cut(bytes.Repeat([]byte("secret\n"), 1000), 100), 100, lines)
 		}
-		await(t, co, s.Write([]byte("reply")))
+		await(t, co, s.WriteAll([]byte("reply")))
 		others()
 		assert.Equal(t, "borrowed", string(borrowed))
 		must(t, s.Close())

@@ -1,10 +1,11 @@
 package stream
 
 import (
+	"errors"
 	"io"
 	"math"
-	"net"
 	"sync"
+	"syscall"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -84,21 +85,53 @@ func (s *Stream) receive(cx *core.Context, p []byte) (int, error) {
 	n, err := s.conn.PollRead(cx, p)
 	switch {
 	case err == core.ErrPending:
-		if s.out != nil && s.out.err != nil {
-			return 0, s.out.err // the peer will not answer what it never got
+		// The peer will not answer what it never got. But if it has hung up, its
+		// last words and its end are on their way.
+		if lost := s.writeErr(); lost != nil && !hungUp(lost) && !yields(cx) {
+			return 0, lost
 		}
 		s.readers.Add(cx.Waker())
 		return 0, err
 	case err == io.EOF:
+		// A socket reports a reset once, and an unasked write may have taken that.
+		if _, layered := s.conn.(layer); !layered && errors.Is(s.writeErr(), syscall.ECONNRESET) {
+			return 0, s.writeErr()
+		}
 		s.eof = true
 	case err != nil:
 		return 0, err
 	case n == 0:
 		return 0, io.ErrNoProgress
 	}
-	wakeOthers(cx, &s.readers) // the Conn has nothing left to wake them for
+	s.wakeOtherReaders(cx)
 	charge(cx, n)
 	return n, nil
+}
+
+func hungUp(err error) bool {
+	return errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)
+}
+
+// wakeOtherReaders follows a read, after which the Conn may have nothing left to
+// wake them for. It spares the caller a poll if that is the only one.
+func (s *Stream) wakeOtherReaders(cx *core.Context) {
+	var self core.WakerSet
+	self.Add(cx.Waker())
+	if readers := s.readers.Take(); readers != self {
+		readers.Wake(cx)
+	}
+}
+
+// mayRead starts a read.
+func (s *Stream) mayRead(cx *core.Context) error {
+	if err := s.use(cx); err != nil {
+		return err
+	}
+	if yields(cx) {
+		return core.ErrPending
+	}
+	s.tick(cx, 0)
+	return nil
 }
 
 // endOfInput is the error for a read that wants more after eof.
@@ -128,9 +161,7 @@ func (s *Stream) Discard(n int) {
 
 // PollRead implements [Conn].
 func (s *Stream) PollRead(cx *core.Context, p []byte) (n int, err error) {
-	if s.closed {
-		return 0, net.ErrClosed
-	}
+	err = s.mayRead(cx)
 	for n == 0 && err == nil && len(p) > 0 {
 		switch s.trim(); {
 		case s.Buffered() > 0:

@@ -69,7 +69,7 @@ func TestCloseLingersWhileTheKernelHoldsTheReply(t *testing.T) {
 	})
 	testkit.Run(t, func(co *core.Co) {
 		s := stream.New(c)
-		await(t, co, s.Write(reply))
+		await(t, co, s.WriteAll(reply))
 		must(t, s.Close())
 		assert.True(t, bytes.Equal(reply, await(t, co, got)))
 		must(t, peer.Close())

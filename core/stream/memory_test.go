@@ -19,7 +19,7 @@ func TestAllocNothingOnTheHotPath(t *testing.T) {
 		var sel future.Selector
 		line := []byte("request\n")
 		assert.Zero(t, testing.AllocsPerRun(1000, func() {
-			_ = core.Do(co, peer.Write(line))
+			_ = core.Do(co, peer.WriteAll(line))
 			_ = core.Do(co, future.Select2(&sel, s.ReadLine(), peer.ReadLine()))
 			_ = core.Do(co, s.WritePrefixed(stream.Uvarint, line))
 			_ = core.Do(co, s.Flush())
@@ -51,7 +51,7 @@ func TestAllocIsGivenBackAfterABurst(t *testing.T) {
 			for i := range all {
 				conns[i].input = input
 				s := stream.New(&conns[i])
-				await(t, co, s.Write(await(t, co, s.ReadLine())))
+				await(t, co, s.WriteAll(await(t, co, s.ReadLine())))
 				await(t, co, core.Yield(co.Context()))
 				_, err := s.ReadLine().Poll(co.Context())
 				assert.Equal(t, core.ErrPending, err)

@@ -18,6 +18,7 @@ func NetConn(on core.Spawner, c Conn) net.Conn {
 	b := &bridge{conn: c}
 	b.reads.init()
 	b.writes.init()
+	b.ends.init()
 	nc := &netConn{b, localAddr(c), remoteAddr(c)}
 	runtime.AddCleanup(nc, func(b *bridge) { _ = b.hangUp() }, b)
 	core.Spawn(on, b)
@@ -28,17 +29,18 @@ func NetConn(on core.Spawner, c Conn) net.Conn {
 type bridge struct {
 	conn          Conn // the task's alone
 	reads, writes lane[transfer]
+	ends          lane[core.Void] // CloseWrite waits for no write, and has no deadline
 }
 
-// A transfer is a Read, a Write or a CloseWrite.
+// A transfer is a Read or a Write.
 type transfer struct {
-	p   []byte
-	n   int
-	end bool
+	p []byte
+	n int
 }
 
 func (b *bridge) Poll(cx *core.Context) (core.Void, error) {
-	if b.reads.serve(cx, b.read) && b.writes.serve(cx, b.write) {
+	_ = enter(cx, b.conn) // for Close; reads and writes report a failure
+	if b.ends.serve(cx, b.end) && b.reads.serve(cx, b.read) && b.writes.serve(cx, b.write) {
 		return core.Void{}, core.ErrPending
 	}
 	b.Cancel()
@@ -61,14 +63,10 @@ func (b *bridge) write(cx *core.Context, t *transfer) error {
 		t.n += n
 		charge(cx, n)
 	}
-	if t.end {
-		t.end = false
-		if err := b.conn.CloseWrite(); err != nil {
-			return err
-		}
-	}
 	return pollFlush(cx, b.conn)
 }
+
+func (b *bridge) end(*core.Context, *core.Void) error { return b.conn.CloseWrite() }
 
 func (b *bridge) Cancel() {
 	_ = b.hangUp()     // a second time, if the goroutines were first
@@ -77,7 +75,7 @@ func (b *bridge) Cancel() {
 
 func (b *bridge) hangUp() error {
 	err := b.reads.close()
-	_ = b.writes.close()
+	_, _ = b.writes.close(), b.ends.close()
 	return err
 }
 
@@ -99,7 +97,7 @@ func (c *netConn) Write(p []byte) (int, error) {
 }
 
 func (c *netConn) CloseWrite() error {
-	_, err := c.b.writes.do(transfer{end: true})
+	_, err := c.b.ends.do(core.Void{})
 	return c.describe("close", err)
 }
 

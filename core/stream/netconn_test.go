@@ -5,6 +5,7 @@ import (
 	"net"
 	"runtime"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -65,4 +66,24 @@ func TestUnreachableNetConnIsClosed(t *testing.T) {
 		_, err := b.Read(make([]byte, 1))
 		return err == io.EOF
 	}, 20*time.Second, time.Millisecond)
+}
+
+func TestNetConnCloseWriteWaitsForNoWriteOrDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b, wait := bridged(t)
+		defer wait()
+		defer a.Close()
+		defer b.Close()
+		wrote := make(chan error)
+		go func() {
+			_, err := a.Write(make([]byte, 1<<20))
+			wrote <- err
+		}()
+		synctest.Wait()
+		must(t, a.(interface{ CloseWrite() error }).CloseWrite())
+		assert.ErrorIs(t, <-wrote, io.ErrClosedPipe)
+
+		must(t, b.SetDeadline(time.Now()))
+		must(t, b.(interface{ CloseWrite() error }).CloseWrite())
+	})
 }

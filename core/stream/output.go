@@ -12,9 +12,10 @@ import (
 // as a task.
 type output struct {
 	buffer
-	s       *Stream   // nil once the stream has let go, and may be on another executor
-	err     error     // permanent
-	turn    *progress // the long write that others wait for
+	s       *Stream    // nil once the stream has let go, and may be on another executor
+	err     error      // permanent
+	turn    *longWrite // whose rest comes before any other write
+	trailer int        // bytes at the end that are only close_notify
 	waiters core.WakerSet
 	sender  sender
 }
@@ -43,6 +44,23 @@ func (s *Stream) unsent() int {
 		return 0
 	}
 	return s.out.size()
+}
+
+func (s *Stream) writeErr() error {
+	if s.out == nil {
+		return nil
+	}
+	return s.out.err
+}
+
+// holdsOutput reports whether any layer of c has bytes of the user's to send.
+func holdsOutput(c Conn) bool {
+	for s := range layers(c) {
+		if s.out != nil && s.out.size() > s.out.trailer {
+			return true
+		}
+	}
+	return false
 }
 
 // sendSoon sees to it that the output leaves. Outside a poll cx is nil.
@@ -103,7 +121,7 @@ func (s *Stream) send(cx *core.Context) error {
 			return err
 		}
 		o.head += n
-		wakeOthers(cx, &o.waiters)
+		o.waiters.Wake(cx)
 	}
 	o.release()
 	if s.ending {
@@ -126,7 +144,6 @@ func (s *Stream) transmit(cx *core.Context, p []byte) (int, error) {
 	case n == 0:
 		return 0, s.fail(io.ErrShortWrite)
 	}
-	charge(cx, n)
 	return n, nil
 }
 
@@ -143,7 +160,7 @@ func (s *Stream) fail(err error) error {
 func (s *Stream) dropIdleOutput() {
 	if o := s.out; o.size() == 0 && o.turn == nil && o.err == nil {
 		o.release()
-		s.out, o.s = nil, nil
+		s.out, o.s, o.trailer = nil, nil, 0
 		o.recycle()
 	}
 }

@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"net"
+
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/lease"
 )
@@ -22,20 +24,21 @@ const (
 // Output leaves unasked, at the latest when the task that wrote it next waits or
 // ends. What the Conn has no room for is left to a background task, so a read
 // never waits for a write. An error in sending is permanent: later writes give
-// it, and so does a read that would otherwise wait.
+// it, and so does a read that would otherwise wait for an answer.
 //
 // Any tasks of one executor may share a Stream. After a Flush it may move to
 // another executor, as its Conn may.
 type Stream struct {
-	conn Conn
-	leaseSlot
-	ex      *core.Executor // the last to use it
-	in      *input         // nil while nothing is unread or lent
-	out     *output        // nil while nothing is unsent, and no write has failed
-	readers core.WakerSet
+	conn      Conn
+	leaseSlot                //nolint:unused // package lease finds it by its method
+	ex        *core.Executor // the last to use it
+	in        *input         // nil while nothing is unread or lent
+	out       *output        // nil while nothing is unsent, and no write has failed
+	readers   core.WakerSet
 
 	limit, highWater int32
 	readSize         readSize
+	ticks            uint8 // not yet charged to a budget
 
 	eof        bool // the Conn has given io.EOF
 	finalToken bool // a SplitFunc has given bufio.ErrFinalToken
@@ -44,7 +47,8 @@ type Stream struct {
 	closed     bool
 }
 
-// New returns a Stream that owns c.
+// New returns a Stream that owns c. Close the Stream, not c, or its buffered
+// output is lost.
 func New(c Conn) *Stream {
 	s := &Stream{conn: c, limit: DefaultReadLimit, highWater: DefaultHighWater}
 	lease.Claim(c, s)
@@ -55,13 +59,24 @@ func New(c Conn) *Stream {
 // larger one gives [ErrTooLong].
 func (s *Stream) SetReadLimit(n int) { s.limit = int32(min(max(n, 0), maxSetting)) }
 
-// SetHighWater sets how much buffered output makes Write wait and TryWrite give
+// SetHighWater sets how much buffered output makes WriteAll wait and TryWrite give
 // [ErrFull], up to 512 MB.
 func (s *Stream) SetHighWater(n int) {
 	s.highWater = int32(min(max(n, 1), maxSetting))
 	if s.out != nil {
 		s.out.waiters.Wake(nil)
 	}
+}
+
+// use starts every operation that has a context.
+func (s *Stream) use(cx *core.Context) error {
+	if s.closed {
+		return net.ErrClosed
+	}
+	if s.ex != cx.Executor() {
+		return enter(cx, s)
+	}
+	return nil
 }
 
 func (s *Stream) under() Conn { return s.conn }

@@ -7,13 +7,19 @@ import (
 	"syscall"
 )
 
-// onTCP calls f with c's descriptor, if c is an open TCP socket.
-func onTCP(c Conn, f func(fd int)) {
+// rawTCP returns nil unless c is a TCP socket.
+func rawTCP(c Conn) syscall.RawConn {
 	sc, ok := c.(syscall.Conn)
 	if _, tcp := localAddr(c).(*net.TCPAddr); !ok || !tcp {
-		return
+		return nil
 	}
-	if raw, err := sc.SyscallConn(); err == nil {
+	raw, _ := sc.SyscallConn() // nil on an error
+	return raw
+}
+
+// onTCP calls f with c's descriptor, if c is an open TCP socket.
+func onTCP(c Conn, f func(fd int)) {
+	if raw := rawTCP(c); raw != nil {
 		_ = raw.Control(func(fd uintptr) { f(int(fd)) }) // it fails only if c is closed
 	}
 }

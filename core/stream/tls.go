@@ -3,7 +3,6 @@ package stream
 import (
 	"crypto/tls"
 	"io"
-	"net"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -12,11 +11,11 @@ import (
 // leaves, and it closes, as a [Stream]'s does. Give it to [New] to read and write
 // with futures.
 type TLSConn struct {
-	leaseSlot
-	tls     *tls.Conn
-	wire    wire
-	readErr error // permanent
-	held    bool  // tls may hold a part of a record that it has decrypted
+	leaseSlot //nolint:unused // package lease finds it by its method
+	tls       *tls.Conn
+	wire      wire
+	readErr   error // permanent
+	held      bool  // tls may hold a part of a record that it has decrypted
 }
 
 // ConnectionState describes the handshake: server name, protocol, certificates.
@@ -26,8 +25,8 @@ func (c *TLSConn) ConnectionState() tls.ConnectionState { return c.tls.Connectio
 // close_notify gives io.EOF between records and io.ErrUnexpectedEOF inside one.
 func (c *TLSConn) PollRead(cx *core.Context, p []byte) (n int, err error) {
 	raw := c.wire.raw
-	if raw.closed {
-		return 0, net.ErrClosed
+	if err := raw.mayRead(cx); err != nil {
+		return 0, err
 	}
 	for n < len(p) && c.readErr == nil && err == nil {
 		if c.held || c.wire.ready() {
@@ -41,10 +40,7 @@ func (c *TLSConn) PollRead(cx *core.Context, p []byte) (n int, err error) {
 	if raw.Buffered() == 0 {
 		raw.trim()
 	}
-	if raw.unsent() > 0 && raw.out.sender == nobody { // an alert, or a key update
-		raw.ex = cx.Executor()
-		raw.sendSoon(cx)
-	}
+	raw.sendSoon(cx) // an alert, or a key update
 	if n == 0 && err == nil {
 		err = c.readErr
 	}
@@ -63,7 +59,7 @@ func (c *TLSConn) decrypt(p []byte) int {
 // PollWrite implements [Conn].
 func (c *TLSConn) PollWrite(cx *core.Context, p []byte) (int, error) {
 	raw := c.wire.raw
-	if err := raw.pollRoom(cx, nil); err != nil || len(p) == 0 {
+	if err := raw.pollRoom(cx); err != nil || len(p) == 0 {
 		return 0, err
 	}
 	p = p[:min(len(p), wholeWrite)]
@@ -71,6 +67,7 @@ func (c *TLSConn) PollWrite(cx *core.Context, p []byte) (int, error) {
 	raw.wroteLast = true
 	_, err := c.tls.Write(p)
 	raw.sendSoon(cx)
+	raw.tick(cx, len(p))
 	if err != nil {
 		return 0, err
 	}
@@ -80,17 +77,27 @@ func (c *TLSConn) PollWrite(cx *core.Context, p []byte) (int, error) {
 // CloseWrite implements [Conn]. It sends close_notify, and then ends the stream
 // under it.
 func (c *TLSConn) CloseWrite() error {
-	if err := c.tls.CloseWrite(); err != nil {
+	if err := c.closeNotify(); err != nil {
 		return err
 	}
 	return c.wire.raw.CloseWrite()
+}
+
+func (c *TLSConn) closeNotify() error {
+	raw := c.wire.raw
+	before := raw.unsent()
+	err := c.tls.CloseWrite()
+	if n := raw.unsent() - before; n > 0 {
+		raw.out.trailer = n
+	}
+	return err
 }
 
 // Close implements [Conn]. It sends close_notify, and goes on as [Stream.Close].
 func (c *TLSConn) Close() error { return c.close(c.wire.raw.atRisk()) }
 
 func (c *TLSConn) close(linger bool) error {
-	_ = c.tls.CloseWrite() // it only buffers; Close reports what keeps that from leaving
+	_ = c.closeNotify() // it only buffers; Close reports what keeps that from leaving
 	return c.wire.raw.close(linger && c.readErr != io.EOF)
 }
 

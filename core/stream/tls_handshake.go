@@ -62,7 +62,8 @@ func newHandshake(c Conn, config *tls.Config, side func(net.Conn, *tls.Config) *
 	return h
 }
 
-// WithTimeout sets how long h may take from its first poll, and returns h.
+// WithTimeout sets how long h may take from its first poll, and returns h. Zero
+// means no limit.
 func (h *Handshake) WithTimeout(d time.Duration) *Handshake {
 	h.timeout = d
 	return h
@@ -79,7 +80,7 @@ func (h *Handshake) Poll(cx *core.Context) (*TLSConn, error) {
 		err = h.advance(cx)
 	}
 	if err == core.ErrPending {
-		if !rang(cx, &h.timer) {
+		if h.timeout == 0 || !rang(cx, &h.timer) {
 			return nil, err
 		}
 		err = expired.Error("stream: no TLS handshake within " + h.timeout.String())

@@ -70,7 +70,7 @@ func TestTLSFollowsTheConfigHoweverBytesArrive(t *testing.T) {
 
 				p := noise(3000)
 				out := stream.New(s)
-				await(t, co, out.Write(p))
+				await(t, co, out.WriteAll(p))
 				must(t, out.Close())
 				assert.Equal(t, p, await(t, co, readAll(c)))
 				must(t, c.Close())
@@ -89,7 +89,7 @@ func TestTLSReadsGoOnWhileAWriteWaits(t *testing.T) {
 func TestTLSRecordIsReadInSmallParts(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		c, s := securePair(t, co)
-		await(t, co, stream.New(c).Write([]byte("abcd")))
+		await(t, co, stream.New(c).WriteAll([]byte("abcd")))
 		for _, want := range []string{"ab", "cd"} {
 			p := make([]byte, 2)
 			await(t, co, core.PollFunc[int](func(cx *core.Context) (int, error) { return s.PollRead(cx, p) }))
@@ -102,11 +102,11 @@ func TestTLSShutdownLeavesReadingOpen(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		c, s := securePair(t, co)
 		client, server := stream.New(c), stream.New(s)
-		await(t, co, client.Write([]byte("request")))
+		await(t, co, client.WriteAll([]byte("request")))
 		await(t, co, client.Shutdown())
 		assert.Equal(t, "request", string(await(t, co, readAll(server))))
 		reply, got := noise(1<<20), core.Spawn(co.Context(), readAll(client))
-		await(t, co, server.Write(reply))
+		await(t, co, server.WriteAll(reply))
 		must(t, server.Close())
 		assert.True(t, bytes.Equal(reply, await(t, co, got)))
 	})
@@ -121,7 +121,7 @@ func TestTLSEndWithoutCloseNotify(t *testing.T) {
 			client, server := configs(t)
 			_, s := shakeHands(t, co, a, b, client, server)
 			raw := stream.New(a)
-			await(t, co, raw.Write([]byte(rest)))
+			await(t, co, raw.WriteAll([]byte(rest)))
 			await(t, co, raw.Shutdown())
 			assert.Equal(t, want, core.Do(co, stream.New(s).ReadAvailable()))
 		})
@@ -138,7 +138,7 @@ func TestStalledHandshakesTimeOutAndKeepNobodyOut(t *testing.T) {
 			a, b := stream.Pair()
 			peers = append(peers, stream.New(a))
 			if i%2 == 0 {
-				await(t, co, peers[i].Write([]byte("\x16\x03\x01\x02\x00\x01")))
+				await(t, co, peers[i].WriteAll([]byte("\x16\x03\x01\x02\x00\x01")))
 			}
 			stalled = append(stalled, core.Spawn(co.Context(), stream.TLSServer(b, server)))
 		}
@@ -192,7 +192,31 @@ func TestFailedHandshakesNameTheCause(t *testing.T) {
 		assert.ErrorContains(t, serverErr, "nil")
 
 		a, b := stream.Pair()
-		await(t, co, stream.New(a).Write([]byte("GET / HTTP/1.1\r\n")))
+		await(t, co, stream.New(a).WriteAll([]byte("GET / HTTP/1.1\r\n")))
 		assert.ErrorAs(t, core.Do(co, future.Timeout(time.Millisecond, stream.TLSServer(b, server))), new(tls.RecordHeaderError))
+	})
+}
+
+func TestTLSClosesOnTheExecutorThatItMovedTo(t *testing.T) {
+	var c, s *stream.TLSConn
+	first := core.NewExecutor() // stays open, and never runs again
+	defer first.Close()
+	_, err := core.BlockOn(first, core.AsyncVoid(func(co *core.Co) error { c, s = securePair(t, co); return nil }))
+	must(t, err)
+	inTask(t, func(co *core.Co) {
+		_, err := s.PollRead(co.Context(), make([]byte, 1))
+		assert.Equal(t, core.ErrPending, err)
+		must(t, s.Close())
+		assert.Empty(t, await(t, co, future.Timeout(20*time.Second, readAll(c))))
+	})
+}
+
+func TestHandshakeTimeoutOfZeroIsNone(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		a, b := stream.Pair()
+		client, server := configs(t)
+		accepted := core.Spawn(co.Context(), stream.TLSServer(b, server).WithTimeout(0))
+		await(t, co, core.Sleep(time.Minute))
+		await(t, co, future.Join(stream.TLSClient(a, client), accepted))
 	})
 }

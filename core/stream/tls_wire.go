@@ -81,7 +81,7 @@ func (w *wire) Write(p []byte) (int, error) {
 
 // queue drops what can no longer be sent, so that reading goes on.
 func (w *wire) queue(p []byte) {
-	if s := w.raw; len(p) > 0 && !s.ending && !s.closed && (s.out == nil || s.out.err == nil) {
+	if s := w.raw; len(p) > 0 && !s.ending && !s.closed && s.writeErr() == nil {
 		s.output().append(p)
 	}
 }

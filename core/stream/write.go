@@ -1,11 +1,9 @@
 package stream
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -20,40 +18,61 @@ const (
 	burstFactor = 16
 )
 
-// ErrFull is TryWrite's result when Write would wait.
+// ErrFull is TryWrite's result when WriteAll would wait.
 var ErrFull = errors.New("stream: output is full")
 
 var errEnded = fmt.Errorf("stream: write after the end of the stream: %w", io.ErrClosedPipe)
 
 // mayWrite returns what keeps every write out.
 func (s *Stream) mayWrite(cx *core.Context) error {
-	if ex := cx.Executor(); s.ex != ex {
-		if s.unsent() > 0 && s.out.sender != nobody {
-			return core.ErrWrongExecutor
+	if err := s.use(cx); err != nil {
+		return err
+	}
+	if err := s.writeErr(); err != nil || !s.ending {
+		return err
+	}
+	return errEnded
+}
+
+// room returns nil if a new write may go on, and ErrFull if it has to wait.
+func (s *Stream) room(cx *core.Context) error {
+	if err := s.finishTurn(cx); err != nil {
+		return err
+	}
+	return s.belowMark(cx)
+}
+
+// finishTurn takes the rest of the long write that is under way, if any. Whoever
+// is behind it does so too, since its own future may be set aside for now.
+func (s *Stream) finishTurn(cx *core.Context) error {
+	if err := s.mayWrite(cx); err != nil || s.out == nil || s.out.turn == nil {
+		return err
+	}
+	w := s.out.turn
+	for w.written < len(w.p) {
+		if err := s.belowMark(cx); err != nil {
+			return err
 		}
-		s.ex = ex
+		n, err := s.put(cx, w.p[w.written:], wholeWrite)
+		if err != nil {
+			return err
+		}
+		w.written += n
 	}
-	switch {
-	case s.closed:
-		return net.ErrClosed
-	case s.out != nil && s.out.err != nil:
-		return s.out.err
-	case s.ending:
-		return errEnded
-	}
+	s.passTurn()
 	return nil
 }
 
-// room returns nil if a write may go on, and ErrFull if it has to wait. Turn is
-// nil unless it is a long one.
-func (s *Stream) room(cx *core.Context, turn *progress) error {
-	if err := s.mayWrite(cx); err != nil || s.out == nil {
-		return err
-	}
-	if s.out.turn != nil && s.out.turn != turn {
-		return ErrFull
-	}
-	if s.unsent() >= int(s.highWater) {
+func (s *Stream) passTurn() {
+	s.out.turn = nil
+	s.out.waiters.Wake(nil)
+	s.dropIdleOutput()
+}
+
+// belowMark sends early once a system call is well spent, so a high mark costs
+// memory only when the peer is slow.
+func (s *Stream) belowMark(cx *core.Context) error {
+	if n := s.unsent(); n >= int(s.highWater) || n >= wholeWrite && s.out.sender != backgroundTask {
 		if err := s.send(cx); err != core.ErrPending {
 			return err
 		}
@@ -64,13 +83,20 @@ func (s *Stream) room(cx *core.Context, turn *progress) error {
 	return nil
 }
 
-func (s *Stream) pollRoom(cx *core.Context, turn *progress) error {
-	err := s.room(cx, turn)
+// wait turns ErrFull into a wait.
+func (s *Stream) wait(cx *core.Context, err error) error {
 	if err == ErrFull {
 		s.out.waiters.Add(cx.Waker())
 		return core.ErrPending
 	}
 	return err
+}
+
+func (s *Stream) pollRoom(cx *core.Context) error {
+	if yields(cx) {
+		return core.ErrPending
+	}
+	return s.wait(cx, s.room(cx))
 }
 
 // put takes what the Conn accepts of p, and buffers no more than most of the rest.
@@ -86,12 +112,13 @@ func (s *Stream) put(cx *core.Context, p []byte, most int) (n int, err error) {
 		s.output().append(p)
 		s.sendSoon(cx)
 	}
+	s.tick(cx, n+len(p))
 	return n + len(p), nil
 }
 
 // PollWrite implements [Conn].
 func (s *Stream) PollWrite(cx *core.Context, p []byte) (int, error) {
-	if err := s.pollRoom(cx, nil); err != nil {
+	if err := s.pollRoom(cx); err != nil {
 		return 0, err
 	}
 	return s.put(cx, p, wholeWrite)
@@ -100,7 +127,7 @@ func (s *Stream) PollWrite(cx *core.Context, p []byte) (int, error) {
 // TryWrite takes all of p, or nothing and gives [ErrFull]. It never waits, so one
 // task can write to many streams without the slowest holding up the rest.
 func (s *Stream) TryWrite(cx *core.Context, p []byte) error {
-	err := s.room(cx, nil)
+	err := s.room(cx)
 	if o := s.out; err == ErrFull && cx.Exhausted() && o.turn == nil &&
 		o.sender == endOfPoll && o.size()/burstFactor < int(s.highWater) {
 		err = nil
@@ -109,97 +136,6 @@ func (s *Stream) TryWrite(cx *core.Context, p []byte) error {
 		_, err = s.put(cx, p, len(p))
 	}
 	return err
-}
-
-// Write returns a future that takes all of p, waiting while the buffered output
-// is at the high-water mark. The bytes of two writes never mix.
-//
-// Up to 64 KB are taken at once, so cancelling such a write leaves nothing
-// written. Of a longer one, [WriteFuture.Written] says how much was taken, and
-// awaiting it again goes on from there.
-func (s *Stream) Write(p []byte) WriteFuture {
-	f := WriteFuture{s: s, p: p}
-	if len(p) > wholeWrite {
-		f.long = new(progress)
-	}
-	return f
-}
-
-// WritePrefixed is [Stream.Write] with the length of p before it. Counts leave
-// the prefix out.
-func (s *Stream) WritePrefixed(prefix Prefix, p []byte) WriteFuture {
-	f := s.Write(p)
-	f.prefix, f.prefixed = prefix, true
-	return f
-}
-
-// WriteFuture is the future of [Stream.Write].
-type WriteFuture struct {
-	s        *Stream
-	p        []byte
-	long     *progress // nil if p is taken at once
-	prefix   Prefix
-	prefixed bool
-}
-
-// progress is the state of a long write, and its name in output.turn.
-type progress struct{ written int }
-
-// Poll implements [core.Future].
-func (f WriteFuture) Poll(cx *core.Context) (int, error) {
-	if f.long == nil {
-		return f.step(cx, 0)
-	}
-	for f.long.written < len(f.p) {
-		n, err := f.step(cx, f.long.written)
-		if err == core.ErrPending {
-			if f.long.written > 0 && f.s.out.turn == nil {
-				f.s.out.turn = f.long
-			}
-			return 0, err
-		} else if err != nil {
-			f.Cancel()
-			return f.long.written, err
-		}
-		f.long.written += n
-	}
-	f.Cancel()
-	return len(f.p), nil
-}
-
-// step takes some of p[from:], if there is room.
-func (f WriteFuture) step(cx *core.Context, from int) (int, error) {
-	s := f.s
-	if err := s.pollRoom(cx, f.long); err != nil {
-		return 0, err
-	}
-	if f.prefixed && from == 0 {
-		header, err := f.prefix.encode(make([]byte, 0, binary.MaxVarintLen64), len(f.p))
-		if err != nil {
-			return 0, err
-		}
-		s.output().append(header)
-		s.sendSoon(cx)
-	}
-	return s.put(cx, f.p[from:], wholeWrite)
-}
-
-// Cancel lets other writes go on.
-func (f WriteFuture) Cancel() {
-	if o := f.s.out; f.long != nil && o != nil && o.turn == f.long {
-		o.turn = nil
-		o.waiters.Wake(nil)
-		f.s.dropIdleOutput()
-	}
-}
-
-// Written returns how many bytes a pending or cancelled write has taken. They
-// are sent like any others.
-func (f WriteFuture) Written() int {
-	if f.long == nil {
-		return 0
-	}
-	return f.long.written
 }
 
 // Flush returns a future that finishes when the buffered output has left every
@@ -218,7 +154,7 @@ type FlushFuture struct {
 
 // Poll implements [core.Future].
 func (f FlushFuture) Poll(cx *core.Context) (core.Void, error) {
-	err := f.s.mayWrite(cx)
+	err := f.s.wait(cx, f.s.finishTurn(cx))
 	if err == nil && f.end {
 		err = f.s.CloseWrite()
 	}

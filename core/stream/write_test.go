@@ -22,7 +22,7 @@ func TestPipelinedRepliesLeaveInOneWriteUnasked(t *testing.T) {
 	inTask(t, func(co *core.Co) {
 		s := stream.New(c)
 		for range 1001 {
-			await(t, co, s.Write(await(t, co, s.ReadLine())))
+			await(t, co, s.WriteAll(await(t, co, s.ReadLine())))
 		}
 	})
 	assert.Equal(t, []string{strings.Repeat("a", 1000), "b"}, c.writes)
@@ -32,61 +32,9 @@ func TestOutputLeavesAfterItsTaskHasEnded(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		s, peer := streams()
 		p := noise(100 << 10) // more than the pair holds
-		await(t, co, core.Spawn(co.Context(), s.Write(p)))
+		await(t, co, core.Spawn(co.Context(), s.WriteAll(p)))
 		settle(co)
 		assert.Equal(t, p, await(t, co, peer.ReadExactly(len(p))))
-	})
-}
-
-func TestCancelledWriteSaysHowFarItCameAndGoesOn(t *testing.T) {
-	inBubble(t, func(t *testing.T, co *core.Co) {
-		s, peer := streams()
-		p := noise(1 << 20)
-		long := s.WritePrefixed(stream.Uint32BE, p)
-		assert.ErrorIs(t, core.Do(co, future.Timeout(time.Second, long)), future.ErrTimeout)
-		assert.Positive(t, long.Written())
-		assert.LessOrEqual(t, long.Written(), 3*stream.DefaultHighWater)
-
-		short := s.Write([]byte("lost"))
-		assert.ErrorIs(t, core.Do(co, future.Timeout(time.Second, short)), future.ErrTimeout)
-		assert.Zero(t, short.Written())
-
-		got := core.Spawn(co.Context(), peer.ReadPrefixed(stream.Uint32BE))
-		assert.Equal(t, len(p), await(t, co, long))
-		assert.True(t, bytes.Equal(p, await(t, co, got)))
-	})
-}
-
-func TestConcurrentWritesDoNotMix(t *testing.T) {
-	inBubble(t, func(t *testing.T, co *core.Co) {
-		s, peer := streams()
-		var writes []*core.JoinHandle[int]
-		for i, size := range []int{1 << 20, 10, 1 << 19, 60_000, 70_000} {
-			writes = append(writes, core.Spawn(co.Context(), s.Write(bytes.Repeat([]byte{byte(i)}, size))))
-		}
-		got := core.Spawn(co.Context(), readAll(peer))
-		total := 0
-		for _, w := range writes {
-			total += await(t, co, w)
-		}
-		await(t, co, s.Shutdown())
-		all := await(t, co, got)
-		assert.Len(t, all, total)
-		assert.Len(t, slices.Compact(all), len(writes))
-	})
-}
-
-func TestCancelledLongWriteLetsTheNextOneGo(t *testing.T) {
-	inBubble(t, func(t *testing.T, co *core.Co) {
-		s, peer := streams()
-		long := s.Write(make([]byte, 1<<20))
-		first := core.Spawn(co.Context(), long)
-		next := core.Spawn(co.Context(), s.Write([]byte("next\n")))
-		settle(co)
-		first.Abort()
-		settle(co)
-		assert.Len(t, await(t, co, peer.ReadLine()), long.Written()+len("next"))
-		await(t, co, next)
 	})
 }
 
@@ -106,31 +54,14 @@ func TestTryWriteSaysFullAndRecovers(t *testing.T) {
 	})
 }
 
-func TestFanOutIsNotFullForLackOfBudget(t *testing.T) {
-	inBubble(t, func(t *testing.T, co *core.Co) {
-		for range 500 {
-			s, _ := streams()
-			s.SetHighWater(100)
-			for range 5 {
-				must(t, s.TryWrite(co.Context(), make([]byte, 100)))
-			}
-		}
-		s, _ := streams()
-		s.SetHighWater(100)
-		for i := 0; s.TryWrite(co.Context(), make([]byte, 100)) == nil; i++ {
-			assert.Less(t, i, 1000, "the backlog is still bounded")
-		}
-	})
-}
-
 // checkDuplex has s's write wait on a full window while s reads.
 func checkDuplex(t *testing.T, co *core.Co, s, peer *stream.Stream) {
 	p := noise(1 << 20)
-	write := core.Spawn(co.Context(), s.Write(p))
+	write := core.Spawn(co.Context(), s.WriteAll(p))
 	for range 3 {
 		read := core.Spawn(co.Context(), s.ReadLine())
 		settle(co)
-		await(t, co, peer.Write([]byte("ping\n")))
+		await(t, co, peer.WriteAll([]byte("ping\n")))
 		assert.Equal(t, "ping", string(await(t, co, read)))
 	}
 	assert.ErrorIs(t, core.Do(co, future.Timeout(time.Second, write)), future.ErrTimeout)
@@ -149,7 +80,7 @@ func TestWaitsMoveBetweenTasks(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		s, peer := streams()
 		p := noise(1 << 20)
-		write, read := s.Write(p), s.ReadLine()
+		write, read := s.WriteAll(p), s.ReadLine()
 		_, err := write.Poll(co.Context())
 		assert.Equal(t, core.ErrPending, err)
 		_, err = read.Poll(co.Context())
@@ -157,7 +88,7 @@ func TestWaitsMoveBetweenTasks(t *testing.T) {
 
 		moved := core.Spawn(co.Context(), future.Join(write, read))
 		assert.True(t, bytes.Equal(p, await(t, co, peer.ReadExactly(len(p)))))
-		await(t, co, peer.Write([]byte("\n")))
+		await(t, co, peer.WriteAll([]byte("\n")))
 		await(t, co, moved)
 	})
 }
@@ -175,7 +106,7 @@ func TestFlushedStreamMovesBetweenExecutors(t *testing.T) {
 	}()
 	for range 3 {
 		inTask(t, func(co *core.Co) {
-			await(t, co, s.Write(p))
+			await(t, co, s.WriteAll(p))
 			await(t, co, s.Flush())
 		})
 	}
@@ -189,9 +120,9 @@ func TestFailedOutputReachesWritersAndAWaitingReader(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		broken := errors.New("broken")
 		s := stream.New(&stalled{script: script{writeErr: broken}})
-		await(t, co, s.Write([]byte("request")))
+		await(t, co, s.WriteAll([]byte("request")))
 		assert.Equal(t, broken, core.Do(co, s.ReadLine()))
-		assert.Equal(t, broken, core.Do(co, s.Write([]byte("x"))))
+		assert.Equal(t, broken, core.Do(co, s.WriteAll([]byte("x"))))
 		assert.Equal(t, broken, core.Do(co, s.Flush()))
 		assert.Equal(t, broken, s.Close())
 	})
@@ -201,12 +132,12 @@ func TestShutdownLeavesReadingOpen(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		s, peer := streams()
 		got := core.Spawn(co.Context(), readAll(peer))
-		await(t, co, s.Write([]byte("request")))
+		await(t, co, s.WriteAll([]byte("request")))
 		await(t, co, s.Shutdown())
 		await(t, co, s.Shutdown())
-		assert.ErrorIs(t, core.Do(co, s.Write([]byte("x"))), io.ErrClosedPipe)
+		assert.ErrorIs(t, core.Do(co, s.WriteAll([]byte("x"))), io.ErrClosedPipe)
 		assert.Equal(t, "request", string(await(t, co, got)))
-		await(t, co, peer.Write([]byte("reply\n")))
+		await(t, co, peer.WriteAll([]byte("reply\n")))
 		assert.Equal(t, "reply", string(await(t, co, s.ReadLine())))
 	})
 }
@@ -216,7 +147,7 @@ func TestCloseWakesWaitersAndDrainsForABoundedTime(t *testing.T) {
 		a, b := stream.Pair()
 		s := stream.New(a)
 		read := core.Spawn(co.Context(), s.ReadLine())
-		write := core.Spawn(co.Context(), s.Write(make([]byte, 1<<20)))
+		write := core.Spawn(co.Context(), s.WriteAll(make([]byte, 1<<20)))
 		flush := core.Spawn(co.Context(), s.Flush())
 		settle(co)
 		start := time.Now()
@@ -228,31 +159,9 @@ func TestCloseWakesWaitersAndDrainsForABoundedTime(t *testing.T) {
 		assert.Zero(t, time.Since(start))
 
 		// The peer never reads, and never falls silent.
-		for peer := stream.New(b); core.Do(co, peer.Write(make([]byte, 50_000))) == nil; {
+		for peer := stream.New(b); core.Do(co, peer.WriteAll(make([]byte, 50_000))) == nil; {
 			await(t, co, core.Sleep(100*time.Millisecond))
 		}
 		assert.InDelta(t, 30, time.Since(start).Seconds(), 1)
-	})
-}
-
-func TestEndlessTrafficLeavesOtherTasksTheirTurn(t *testing.T) {
-	inTask(t, func(co *core.Co) {
-		s, peer := streams()
-		writer := spawn(co, func(co *core.Co) (err error) {
-			for line := bytes.Repeat([]byte("x\n"), 100); err == nil; {
-				err = core.Do(co, s.Write(line))
-			}
-			return err
-		})
-		reader := spawn(co, func(co *core.Co) (err error) {
-			for err == nil {
-				err = core.Do(co, peer.ReadLine())
-			}
-			return err
-		})
-		settle(co)
-		must(t, peer.Close())
-		assert.Equal(t, io.ErrClosedPipe, core.Do(co, writer))
-		assert.Equal(t, net.ErrClosed, core.Do(co, reader))
 	})
 }

@@ -108,15 +108,22 @@ func set(c *client, args [][]byte) (err error) {
 	return nil
 }
 
-// duration gives 0 for a time in the past.
+// duration gives 0 for a time in the past, and no more than 292 years.
 func duration(count []byte, unit time.Duration) (time.Duration, error) {
-	n, err := strconv.ParseInt(string(count), 10, 64)
+	n, err := integer(count)
 	if err != nil {
-		return 0, errNotInteger
-	} else if n > int64(math.MaxInt64/unit) {
-		return 0, errExpireTime
+		return 0, err
 	}
-	return time.Duration(max(n, 0)) * unit, nil
+	return min(max(time.Duration(n), 0), math.MaxInt64/unit) * unit, nil
+}
+
+// integer takes only the form that it would print: not 007 or +7.
+func integer(text []byte) (int64, error) {
+	n, err := strconv.ParseInt(string(text), 10, 64)
+	if err != nil || !bytes.Equal(text, strconv.AppendInt(make([]byte, 0, 20), n, 10)) {
+		return 0, errNotInteger
+	}
+	return n, nil
 }
 
 func del(c *client, args [][]byte) error {
@@ -134,8 +141,8 @@ func del(c *client, args [][]byte) error {
 func incr(c *client, args [][]byte) (err error) {
 	var n int64
 	if e := c.db.keys.get(args[0]); e != nil {
-		if n, err = strconv.ParseInt(string(e.value), 10, 64); err != nil {
-			return errNotInteger
+		if n, err = integer(e.value); err != nil {
+			return err
 		}
 	}
 	if n == math.MaxInt64 {

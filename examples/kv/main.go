@@ -1,6 +1,7 @@
 // Kv is a key-value server that speaks the Redis protocol. It has PING, ECHO, GET,
 // SET with EX and PX, DEL, INCR, EXPIRE, TTL, PUBLISH and SUBSCRIBE. With -cert and
-// -key it serves TLS.
+// -key it serves TLS. Values have up to 16 MB, and a client that leaves 64 MB of
+// replies unread is disconnected.
 package main
 
 import (
@@ -18,7 +19,10 @@ func main() {
 	certFile := flag.String("cert", "", "TLS certificate `file`, in PEM")
 	keyFile := flag.String("key", "", "TLS key `file`, in PEM")
 	app.Main(func(ctx context.Context, a app.App) error {
-		db := &database{keys: keyspace{entries: map[string]*entry{}}}
+		db := &database{
+			keys:   keyspace{entries: map[string]*entry{}},
+			broker: broker{channels: map[string]map[inbox]int64{}},
+		}
 		if *certFile != "" || *keyFile != "" {
 			cert, err := tls.LoadX509KeyPair(*certFile, *keyFile)
 			if err != nil {
@@ -31,8 +35,7 @@ func main() {
 			return err
 		}
 		return server.ServeWorkers(ctx, ln, a.Poller.New, func(w *server.Worker) func(*netio.Conn) *serveMachine {
-			h := newHub(w.Executor())
-			db.hubs = append(db.hubs, h)
+			h := &hub{ex: w.Executor(), broker: &db.broker, subscribers: map[string]map[*client]uint64{}}
 			return func(c *netio.Conn) *serveMachine { return serveFuture(db, h, c) }
 		}, a.Options()...)
 	})

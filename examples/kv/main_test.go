@@ -82,6 +82,25 @@ func TestWorkersShareOneKeyspace(t *testing.T) {
 	gives(t, "6000", c.Get(ctx, "n"))
 }
 
+func TestLargePipelineIsAnsweredAndAnEndlessOneIsCutOff(t *testing.T) {
+	t.Parallel()
+	s := apptest.Start(t)
+	ctx, pipe, value := t.Context(), connect(t, s.Addr, nil).Pipeline(), strings.Repeat("v", 1<<10)
+	for range 20_000 {
+		pipe.Set(ctx, "k", value, 0)
+		pipe.Get(ctx, "k")
+	}
+	_, err := pipe.Exec(ctx)
+	require.NoError(t, err)
+
+	deaf, err := net.Dial("tcp", s.Addr)
+	require.NoError(t, err)
+	defer deaf.Close()
+	_, err = io.WriteString(deaf, strings.Repeat("get k\n", 100_000))
+	require.NoError(t, err)
+	assert.Eventually(t, func() bool { return strings.Contains(s.Stderr(), "64 MB behind") }, time.Minute, 50*time.Millisecond)
+}
+
 // secure returns the flags for TLS, and a client's configuration that trusts them.
 func secure(t *testing.T) (flags []string, client *tls.Config) {
 	donor := httptest.NewTLSServer(nil)
@@ -122,11 +141,15 @@ func TestPublishReachesEveryWorkerInOrder(t *testing.T) {
 		subscribers = append(subscribers, sub)
 	}
 	gives(t, 0, c.Publish(ctx, "sport", "unheard"))
-	for i := range 50 {
-		gives(t, 6, c.Publish(ctx, "news", i))
+	pipe := c.Pipeline()
+	for i := range 500 {
+		pipe.Publish(ctx, "news", i)
 	}
+	replies, err := pipe.Exec(ctx)
+	require.NoError(t, err)
+	gives(t, 6, replies[499].(*redis.IntCmd))
 	for _, sub := range subscribers {
-		for i := range 50 {
+		for i := range 500 {
 			m, err := sub.ReceiveMessage(ctx)
 			require.NoError(t, err)
 			assert.Equal(t, fmt.Sprint(i), m.Payload)
@@ -153,21 +176,22 @@ func TestSubscriberThatStopsReadingIsDropped(t *testing.T) {
 		require.NoError(t, err)
 	}
 	gives(t, 1, c.Publish(ctx, "news", "still here"))
-	assert.Eventually(t, func() bool { return strings.Contains(s.Stderr(), "32 MB behind") }, 20*time.Second, 10*time.Millisecond)
+	assert.Eventually(t, func() bool { return strings.Contains(s.Stderr(), "64 MB behind") }, 20*time.Second, 10*time.Millisecond)
 }
 
 func TestTypedCommands(t *testing.T) {
 	s := apptest.Start(t)
 	for typed, want := range map[string]string{
-		"ping\n\r\n  PING  hi \r\n":                   "+PONG\r\n$2\r\nhi\r\n",
-		"SET 'a b' \"x\\ty\\xff\"\nget \"a b\"\n":     "+OK\r\n$4\r\nx\ty\xff\r\n",
-		"set k v ex 0\nset k v ex\nset k v px soon\n": "-ERR invalid expire time\r\n-ERR syntax error\r\n-ERR value is not an integer or out of range\r\n",
-		"expire k 9223372036854775807\nget\n":         "-ERR invalid expire time\r\n-ERR wrong number of arguments for 'get' command\r\n",
-		"set m 9223372036854775807\nincr m\n":         "+OK\r\n-ERR increment would overflow\r\n",
-		"*1\r\n$6\r\na\r\n+OK\r\n":                    "-ERR unknown command \"a\\r\\n+OK\"\r\n",
-		"echo \"open\nping\n":                         "-ERR protocol error: unbalanced quotes\r\n",
-		"*1\r\n$4294967296\r\n":                       "-ERR protocol error: the limit after '$' is 16777216\r\n",
-		strings.Repeat("x", 1<<20):                    "-ERR protocol error: the limit for an inline command is 65536 bytes\r\n",
+		"ping\n\r\n  PING  hi \r\n":                                               "+PONG\r\n$2\r\nhi\r\n",
+		"SET 'a b' \"x\\ty\\xff\"\nget \"a b\"\n":                                 "+OK\r\n$4\r\nx\ty\xff\r\n",
+		"set k v ex 0\nset k v ex\nset k v px soon\n":                             "-ERR invalid expire time\r\n-ERR syntax error\r\n-ERR value is not an integer or out of range\r\n",
+		"set far v ex 9999999999\nexpire far 9223372036854775807\nget far\nget\n": "+OK\r\n:1\r\n$1\r\nv\r\n-ERR wrong number of arguments for 'get' command\r\n",
+		"set m 9223372036854775807\nincr m\n":                                     "+OK\r\n-ERR increment would overflow\r\n",
+		"*1\r\n$6\r\na\r\n+OK\r\n":                                                "-ERR unknown command \"a\\r\\n+OK\"\r\n",
+		"echo \"open\nping\n":                                                     "-ERR protocol error: unbalanced quotes\r\n",
+		"*1\r\n$4294967296\r\n":                                                   "-ERR protocol error: the limit after '$' is 16777216\r\n",
+		strings.Repeat("x", 1<<20):                                                "-ERR protocol error: the limit for an inline command is 65536 bytes\r\n",
+		"set z 007\nincr z\n*-1\r\n*0\r\n":                                        "+OK\r\n-ERR value is not an integer or out of range\r\n",
 		"subscribe c\nping\nget k\n": "*3\r\n$9\r\nsubscribe\r\n$1\r\nc\r\n:1\r\n*2\r\n$4\r\npong\r\n$0\r\n\r\n" +
 			"-ERR can't execute 'get': a subscriber may only SUBSCRIBE and PING\r\n",
 	} {

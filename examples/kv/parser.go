@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 const (
@@ -58,6 +57,12 @@ func (p *parser) split(data []byte, _ bool) (advance int, token []byte, err erro
 // array parses what client libraries send: *2\r\n$3\r\nGET\r\n$1\r\nk\r\n.
 func (p *parser) array(data []byte) (whole bool, err error) {
 	if p.pos == 0 {
+		if null := "*-1\r\n"; strings.HasPrefix(null, string(data[:min(len(data), len(null))])) {
+			if len(data) >= len(null) {
+				p.pos = len(null)
+			}
+			return p.pos > 0, nil
+		}
 		if p.count, p.pos, err = header(data, '*', maxArgs); p.pos == 0 {
 			return false, err
 		}
@@ -123,31 +128,36 @@ func (p *parser) inline(data []byte) (whole bool, err error) {
 
 const spaces = " \t\r\n"
 
-// cutWord takes the first word off a line that ends in a newline. Inside double
-// quotes a backslash starts one of Go's escapes.
+// cutWord takes the first word off a line that ends in a newline. It quotes as
+// redis-cli does: a quote may open anywhere in a word, and closes at its end.
 func cutWord(line string) (word []byte, rest string, err error) {
-	quote := line[0]
+	end := strings.IndexAny(line, spaces+`"'`)
+	word, quote := []byte(line[:end]), line[end]
 	if quote != '"' && quote != '\'' {
-		end := strings.IndexAny(line, spaces)
-		return []byte(line[:end]), line[end:], nil
+		return word, line[end:], nil
 	}
-	for rest = line[1:]; rest != "" && rest[0] != quote; {
-		if quote == '\'' || rest[0] != '\\' {
-			word, rest = append(word, rest[0]), rest[1:]
-			continue
-		}
-		r, multibyte, tail, err := strconv.UnquoteChar(rest, quote)
-		if err != nil {
-			return nil, "", fmt.Errorf("%w: unknown escape in a quoted word", errProtocol)
-		}
-		if rest = tail; multibyte {
-			word = utf8.AppendRune(word, r)
-		} else {
-			word = append(word, byte(r))
-		}
+	for rest = line[end+1:]; len(rest) > 1 && rest[0] != quote; {
+		b, width := unescape(rest, quote)
+		word, rest = append(word, b), rest[width:]
 	}
-	if rest == "" || !strings.Contains(spaces, rest[1:2]) {
+	if len(rest) < 2 || !strings.Contains(spaces, rest[1:2]) {
 		return nil, "", fmt.Errorf("%w: unbalanced quotes", errProtocol)
 	}
 	return word, rest[1:], nil
+}
+
+// unescape returns the first byte that text, of two or more, stands for.
+func unescape(text string, quote byte) (b byte, width int) {
+	if text[0] != '\\' || quote == '\'' && text[1] != quote {
+		return text[0], 1
+	}
+	if text[1] == 'x' && len(text) >= 4 {
+		if n, err := strconv.ParseUint(text[2:4], 16, 8); err == nil {
+			return byte(n), 4
+		}
+	}
+	if i := strings.IndexByte("nrtba", text[1]); i >= 0 {
+		return "\n\r\t\b\a"[i], 2
+	}
+	return text[1], 2
 }

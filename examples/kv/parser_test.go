@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"strings"
 	"testing"
 	"testing/iotest"
 
@@ -30,6 +31,16 @@ func parseAll(r io.Reader) (commands [][]string, err error) {
 		commands = append(commands, words)
 	}
 	return commands, scanner.Err()
+}
+
+func TestQuotingFollowsRedisCLI(t *testing.T) {
+	commands, err := parseAll(strings.NewReader(`"it\'s" 'it\'s' 'a\n' "C:\dir" a"b c" "\x41\xZ\n" ""` + "\n"))
+	require.NoError(t, err)
+	require.Equal(t, [][]string{{"it's", "it's", `a\n`, "C:dir", "ab c", "AxZ\n", ""}}, commands)
+	for _, typed := range []string{`"a"b`, `'a`, `"a\"`, `"\`} {
+		_, err := parseAll(strings.NewReader(typed + "\n"))
+		require.ErrorContains(t, err, "unbalanced quotes", typed)
+	}
 }
 
 // The commands do not depend on how the input is cut, and survive being encoded.

@@ -6,28 +6,29 @@ import (
 	"errors"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/tasksync"
 )
 
 // publishMachine is the future of publish.
 type publishMachine struct {
-	own    *hub
-	hubs   []*hub
-	m      *message
-	total  int64
-	index  int
-	future *core.JoinHandle[int64]
-	nested bool // a marked function called it, and takes its error as it is
-	state  int8 // 0 at first, n while at await n, otherwise -1
+	b         *broker
+	m         *message
+	inboxes   []inbox
+	receivers int64
+	index     int
+	future    tasksync.SendFuture[*message]
+	nested    bool // a marked function called it, and takes its error as it is
+	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
 // publishFuture returns a future that runs publish, from its first poll on.
-func publishFuture(own *hub, hubs []*hub, m *message) *publishMachine {
+func publishFuture(b *broker, m *message) *publishMachine {
 	_ = publish // keeps linters from calling the source unused
-	return &publishMachine{own: own, hubs: hubs, m: m}
+	return &publishMachine{b: b, m: m}
 }
 
 // Poll runs publish until it waits or returns.
-func (m2 *publishMachine) Poll(cx2 *core.Context) (result int64, failure error) {
+func (m2 *publishMachine) Poll(cx *core.Context) (result int64, failure error) {
 	if m2.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
@@ -36,49 +37,42 @@ func (m2 *publishMachine) Poll(cx2 *core.Context) (result int64, failure error) 
 		goto await1
 	}
 	m2.state = -1
-//line pubsub.go:63
-	m2.total = m2.own.deliver(cx2, m2.m)
+//line pubsub.go:55
+	m2.inboxes, m2.receivers = m2.b.route(m2.m)
 	m2.index = 0
 loop1:
 	{
-//line pubsub.go:64
-		if m2.index >= len(m2.hubs) {
+//line pubsub.go:56
+		if m2.index >= len(m2.inboxes) {
 			goto endLoop1
 		}
-//line pubsub.go:64
-		h := m2.hubs[m2.index]
-		if h == m2.own {
-			goto next1
-		}
-		m3 := m2.m
-//line pubsub.go:68
-		m2.future = core.Spawn(h.ex, core.PollFunc[int64](func(cx *core.Context) (int64, error) {
-			return h.deliver(cx, m3), nil
-		}))
+//line pubsub.go:56
+		to := m2.inboxes[m2.index]
+//line pubsub.go:58
+		m2.future = to.Send(m2.m)
 		m2.state = 1
 	}
+	m2.b = nil
 await1:
 	{
-//line pubsub.go:68
-		receivers, err := m2.future.Poll(cx2)
+//line pubsub.go:58
+		_, err := m2.future.Poll(cx)
 		if err == core.ErrPending {
 			return result, core.ErrPending
 		}
 		m2.state = -1
-		m2.future = nil
-//line pubsub.go:71
-		if err != nil {
+		m2.future = tasksync.SendFuture[*message]{}
+//line pubsub.go:58
+		if err != nil && err != tasksync.ErrClosed {
 			return m2.finish(0, err)
 		}
-		m2.total += receivers
+		m2.index++
+		goto loop1
 	}
-next1:
-	m2.index++
-	goto loop1
 endLoop1:
-//line pubsub.go:76
-	return m2.finish(m2.total, nil)
-//line pubsub.async.go:82
+//line pubsub.go:62
+	return m2.finish(m2.receivers, nil)
+//line pubsub.async.go:76
 }
 
 // finish lets go of all that the future holds.
@@ -91,9 +85,9 @@ func (m2 *publishMachine) finish(result int64, failure error) (int64, error) {
 }
 
 // Resume is Poll for generated code.
-func (m2 *publishMachine) Resume(cx2 *core.Context) (result int64, failure error) {
+func (m2 *publishMachine) Resume(cx *core.Context) (result int64, failure error) {
 	m2.nested = true
-	result, failure = m2.Poll(cx2)
+	result, failure = m2.Poll(cx)
 	return result, failure
 }
 
@@ -112,4 +106,85 @@ func (m2 *publishMachine) Cancel() {
 		core.Cancel(m2.future)
 	}
 	*m2 = publishMachine{state: -1}
+}
+
+// deliverMachine is the future of deliver.
+type deliverMachine struct {
+	h      *hub
+	from   inbox
+	future tasksync.RecvFuture[*message]
+	nested bool // a marked function called it, and takes its error as it is
+	state  int8 // 0 at first, n while at await n, otherwise -1
+}
+
+// deliverFuture returns a future that runs deliver, from its first poll on.
+func deliverFuture(h *hub, from inbox) *deliverMachine {
+	_ = deliver // keeps linters from calling the source unused
+	return &deliverMachine{h: h, from: from}
+}
+
+// Poll runs deliver until it waits or returns.
+func (m2 *deliverMachine) Poll(cx *core.Context) (result core.Void, failure error) {
+	if m2.state < 0 {
+		return result, errors.New("rouse: future polled after it ended")
+	}
+	switch m2.state {
+	case 1:
+		goto await1
+	}
+	m2.state = -1
+loop1:
+//line pubsub.go:103
+	m2.future = m2.from.Recv()
+	m2.state = 1
+await1:
+	{
+//line pubsub.go:103
+		m, err := m2.future.Poll(cx)
+		if err == core.ErrPending {
+			return result, core.ErrPending
+		}
+		m2.state = -1
+		m2.future = tasksync.RecvFuture[*message]{}
+//line pubsub.go:104
+		if err != nil {
+			return m2.finish(err) // tasksync.ErrClosed when the last subscriber has left
+		}
+		m2.h.fanOut(cx, m)
+		goto loop1
+	}
+//line pubsub.async.go:157
+}
+
+// finish lets go of all that the future holds.
+func (m2 *deliverMachine) finish(failure error) (core.Void, error) {
+	if !m2.nested {
+		failure = core.Final(failure)
+	}
+	*m2 = deliverMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m2 *deliverMachine) Resume(cx *core.Context) (failure error) {
+	m2.nested = true
+	_, failure = m2.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m2 *deliverMachine) Waiting() bool { return m2.state > 0 }
+
+// Cancel cancels what the future awaits, and runs its defers.
+func (m2 *deliverMachine) Cancel() {
+	if m2.state < 0 {
+		return
+	}
+	at := m2.state
+	m2.state = -1
+	switch at {
+	case 1:
+		core.Cancel(m2.future)
+	}
+	*m2 = deliverMachine{state: -1}
 }

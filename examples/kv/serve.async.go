@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/future"
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
@@ -15,12 +16,13 @@ type serveMachine struct {
 	h           *hub
 	conn        stream.Conn
 	err         error
-	future      *stream.Handshake
+	future2     *stream.Handshake
 	c           *client
 	split       func([]byte, bool) (int, []byte, error)
-	future2     stream.FrameFuture
-	future3     stream.WriteFuture
+	future3     stream.FrameFuture
+	future4     stream.WriteAllFuture
 	publishCall publishMachine
+	future5     core.Future[int]
 	deferred    bool
 	nested      bool // a marked function called it, and takes its error as it is
 	state       int8 // 0 at first, n while at await n, otherwise -1
@@ -59,132 +61,146 @@ func (m *serveMachine) Poll(cx *core.Context) (result core.Void, failure error) 
 	}
 	m.state = -1
 	m.err = nil
-//line serve.go:33
+//line serve.go:45
 	if m.db.tls == nil {
 		goto endIf1
 	}
-//line serve.go:34
-	m.future = stream.TLSServer(m.conn, m.db.tls)
+//line serve.go:46
+	m.future2 = stream.TLSServer(m.conn, m.db.tls)
 	m.state = 1
 	m.conn = nil
 await1:
 	{
-//line serve.go:34
-		v, err3 := m.future.Poll(cx)
+//line serve.go:46
+		v, err3 := m.future2.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
 			return result, core.ErrPending
 		}
 		m.state = -1
-		m.future = nil
-//line serve.go:34
+		m.future2 = nil
+//line serve.go:46
 		m.conn, m.err = v, err3
-//line serve.go:34
+//line serve.go:46
 		if m.err != nil {
 			goto done1
 		}
 	}
 endIf1:
-//line serve.go:38
+//line serve.go:50
 	m.c = &client{db: m.db, hub: m.h, stream: stream.New(m.conn)}
 	m.c.stream.SetReadLimit(maxCommand)
+	m.c.stream.SetHighWater(maxBacklog)
 	m.deferred = true
-//line serve.go:42
+//line serve.go:55
 	m.split = m.c.split
 loop1:
-//line serve.go:43
-	m.future2 = m.c.stream.ReadSplit(m.split)
+//line serve.go:56
+	m.future3 = m.c.stream.ReadSplit(m.split)
 	m.state = 2
 	m.conn = nil
 await2:
-//line serve.go:43
-	_, err2 = m.future2.Poll(cx)
+//line serve.go:56
+	_, err2 = m.future3.Poll(cx)
 	if err2 == core.ErrPending {
 		waiting = true
 		return result, core.ErrPending
 	}
 	m.state = -1
-	m.future2 = stream.FrameFuture{}
-//line serve.go:44
+	m.future3 = stream.FrameFuture{}
+//line serve.go:57
 	if (!errors.Is(err2, errProtocol)) && (!errors.Is(err2, stream.ErrTooLong)) {
 		goto otherwise1
 	}
-//line serve.go:45
+//line serve.go:58
 	m.c.reply.error(err2.Error())
-	m.future3 = m.c.stream.Write(m.c.reply)
+	m.future4 = m.c.stream.WriteAll(m.c.reply)
 	m.state = 3
 	m.db = nil
 	m.split = nil
 await3:
 	{
-//line serve.go:46
-		_, err3 := m.future3.Poll(cx)
+//line serve.go:59
+		_, err3 := m.future4.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
 			return result, core.ErrPending
 		}
 		m.state = -1
-		m.future3 = stream.WriteFuture{}
-//line serve.go:46
+		m.future4 = stream.WriteAllFuture{}
+//line serve.go:59
 		m.err = err3
 		goto done1
 	}
 otherwise1:
-//line serve.go:47
+//line serve.go:60
 	if err2 != nil {
 		m.err = err2
 		goto done1
 	}
-//line serve.go:50
+//line serve.go:63
 	m.c.execute()
 	if m.c.outgoing == nil {
 		goto endIf2
 	}
-//line serve.go:52
-	m.publishCall = *publishFuture(m.h, m.db.hubs, m.c.outgoing)
+//line serve.go:65
+	m.publishCall = *publishFuture(&m.db.broker, m.c.outgoing)
 	m.state = 4
 await4:
 	{
-//line serve.go:52
+//line serve.go:65
 		receivers, err3 := m.publishCall.Resume(cx)
 		if m.publishCall.Waiting() {
 			waiting = true
 			return result, core.ErrPending
 		}
 		m.state = -1
-//line serve.go:53
+//line serve.go:66
 		if err3 != nil {
 			m.err = err3
 			goto done1
 		}
-//line serve.go:56
+//line serve.go:69
 		m.c.reply.integer(receivers)
 	}
 endIf2:
-	m.future3 = m.c.stream.Write(m.c.reply)
+	err2 = m.c.stream.TryWrite(cx, m.c.reply)
+//line serve.go:72
+	if err2 != stream.ErrFull {
+		goto endIf3
+	}
+//line serve.go:73
+	m.future5 = future.Timeout(patience, m.c.stream.WriteAll(m.c.reply))
 	m.state = 5
 await5:
 	{
-//line serve.go:59
-		_, err3 := m.future3.Poll(cx)
+//line serve.go:73
+		_, err3 := m.future5.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
 			return result, core.ErrPending
 		}
 		m.state = -1
-		m.future3 = stream.WriteFuture{}
-//line serve.go:59
-		if err3 != nil {
-			m.err = err3
-			goto done1
-		}
-//line serve.go:42
-		m.c.reset()
-		goto loop1
+		m.future5 = nil
+//line serve.go:73
+		err2 = err3
 	}
+endIf3:
+//line serve.go:75
+	if err2 == future.ErrTimeout {
+		m.err = errBacklog
+		goto done1
+	} else if err2 != nil {
+//line serve.go:78
+		m.err = err2
+		goto done1
+	}
+//line serve.go:55
+	m.c.reset()
+	goto loop1
 done1:
 	return result, m.err
-//line serve.async.go:188
+//line serve.async.go:204
 }
 
 // finish lets go of all that the future holds.
@@ -220,19 +236,21 @@ func (m *serveMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
-//line serve.go:40
+//line serve.go:53
 		defer m.h.leave(m.c)
-//line serve.async.go:226
+//line serve.async.go:242
 	}
 	switch at {
 	case 1:
-		core.Cancel(m.future)
-	case 2:
 		core.Cancel(m.future2)
-	case 3, 5:
+	case 2:
 		core.Cancel(m.future3)
+	case 3:
+		core.Cancel(m.future4)
 	case 4:
 		m.publishCall.Cancel()
+	case 5:
+		core.Cancel(m.future5)
 	}
 	if panicked != nil {
 		panic(panicked)

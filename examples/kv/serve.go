@@ -3,18 +3,30 @@ package main
 import (
 	"crypto/tls"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/future"
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
 //go:generate go tool asyncgen
 
+const (
+	// Client libraries send a whole pipeline before they read, so replies pile up.
+	maxBacklog = 64 << 20
+	// patience is how long a client at that mark has to start reading.
+	patience = 5 * time.Second
+)
+
+var errBacklog = fmt.Errorf("the client is %d MB behind in reading", maxBacklog>>20)
+
 // A database is what all workers share.
 type database struct {
-	keys keyspace
-	hubs []*hub      // one for each worker; complete before the first connection
-	tls  *tls.Config // nil for plain TCP
+	keys   keyspace
+	broker broker
+	tls    *tls.Config // nil for plain TCP
 }
 
 // A client is one connection. Only its worker touches it.
@@ -23,9 +35,9 @@ type client struct {
 	db       *database
 	hub      *hub
 	stream   *stream.Stream
-	channels map[string]bool // that it subscribes to
+	channels []string // that it subscribes to
 	reply    reply
-	outgoing *message // set by PUBLISH, which has to wait for other workers
+	outgoing *message // set by PUBLISH, which may have to wait
 }
 
 //rouse:future
@@ -37,26 +49,32 @@ func serve(co *core.Co, db *database, h *hub, conn stream.Conn) (err error) {
 	}
 	c := &client{db: db, hub: h, stream: stream.New(conn)}
 	c.stream.SetReadLimit(maxCommand)
+	c.stream.SetHighWater(maxBacklog)
 	defer h.leave(c)
 
 	for split := c.split; ; c.reset() {
 		err := core.Do(co, c.stream.ReadSplit(split))
 		if errors.Is(err, errProtocol) || errors.Is(err, stream.ErrTooLong) {
 			c.reply.error(err.Error())
-			return core.Do(co, c.stream.Write(c.reply)) // the server sends it before it closes
+			return core.Do(co, c.stream.WriteAll(c.reply)) // the server sends it before it closes
 		} else if err != nil {
 			return err
 		}
 		c.execute()
 		if c.outgoing != nil {
-			receivers, err := publish(co, h, db.hubs, c.outgoing)
+			receivers, err := publish(co, &db.broker, c.outgoing)
 			if err != nil {
 				return err
 			}
 			c.reply.integer(receivers)
 		}
 		// This only buffers, so the replies to a pipeline leave in one write.
-		if err := core.Do(co, c.stream.Write(c.reply)); err != nil {
+		if err = c.stream.TryWrite(co.Context(), c.reply); err == stream.ErrFull {
+			err = core.Do(co, future.Timeout(patience, c.stream.WriteAll(c.reply)))
+		}
+		if err == future.ErrTimeout {
+			return errBacklog
+		} else if err != nil {
 			return err
 		}
 	}
