@@ -26,7 +26,7 @@ type roomVisitMachine struct {
 	c           *netio.Conn
 	g           guest
 	name        string
-	future2     stream.WriteFuture
+	future2     stream.WriteAllFuture
 	sel         *future.Selector
 	deadline    time.Time
 	future3     core.Future[future.Choice[[]byte, []byte, core.Void, core.Void]]
@@ -81,7 +81,7 @@ func (m *roomVisitMachine) Poll(cx *core.Context) (result core.Void, failure err
 	m.g = guest{m.c, stream.New(m.c), m.r.lines.Subscribe()}
 	m.g.stream.SetReadLimit(maxLine)
 	m.name = fmt.Sprint("guest", m.r.guests.Add(1))
-	m.future2 = m.g.stream.Write([]byte("* you are " + m.name + "\n"))
+	m.future2 = m.g.stream.WriteAll([]byte("* you are " + m.name + "\n"))
 	m.state = 1
 await1:
 	{
@@ -92,7 +92,7 @@ await1:
 			return result, core.ErrPending
 		}
 		m.state = -1
-		m.future2 = stream.WriteFuture{}
+		m.future2 = stream.WriteAllFuture{}
 //line room.go:59
 		if err2 != nil {
 			return result, err2
@@ -327,7 +327,7 @@ type guestRelayMachine struct {
 	line    []byte
 	err     error
 	left    int
-	future2 stream.WriteFuture
+	future2 stream.WriteAllFuture
 	nested  bool // a marked function called it, and takes its error as it is
 	state   int8 // 0 at first, n while at await n, otherwise -1
 }
@@ -361,7 +361,7 @@ loop1:
 	} else if m.err != nil {
 		return m.finish(m.err)
 	}
-	m.future2 = m.g.stream.Write(m.line)
+	m.future2 = m.g.stream.WriteAll(m.line)
 	m.state = 1
 	m.line = nil
 	m.err = nil
@@ -373,7 +373,7 @@ await1:
 			return result, core.ErrPending
 		}
 		m.state = -1
-		m.future2 = stream.WriteFuture{}
+		m.future2 = stream.WriteAllFuture{}
 //line room.go:106
 		if err2 != nil || m.left == 0 {
 			return m.finish(err2) // in a room that never falls silent, the guest must still get a turn
@@ -427,7 +427,7 @@ type guestDismissMachine struct {
 	g         guest
 	why       string
 	relayCall guestRelayMachine
-	future2   stream.WriteFuture
+	future2   stream.WriteAllFuture
 	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
@@ -471,7 +471,7 @@ await1:
 		if err != nil {
 			return m.finish(err)
 		}
-		m.future2 = m.g.stream.Write([]byte("* " + m.why + "\n"))
+		m.future2 = m.g.stream.WriteAll([]byte("* " + m.why + "\n"))
 		m.state = 2
 	}
 	m.g = guest{}
@@ -484,7 +484,7 @@ await2:
 			return result, core.ErrPending
 		}
 		m.state = -1
-		m.future2 = stream.WriteFuture{}
+		m.future2 = stream.WriteAllFuture{}
 //line room.go:125
 		return m.finish(err)
 	}

@@ -56,7 +56,7 @@ func (r *room) visit(co *core.Co, w *server.Worker, c *netio.Conn) error {
 	g := guest{c, stream.New(c), r.lines.Subscribe()} // the server flushes the stream and closes c
 	g.stream.SetReadLimit(maxLine)
 	name := fmt.Sprint("guest", r.guests.Add(1))
-	if err := core.Do(co, g.stream.Write([]byte("* you are "+name+"\n"))); err != nil {
+	if err := core.Do(co, g.stream.WriteAll([]byte("* you are "+name+"\n"))); err != nil {
 		return err
 	}
 	r.say("* %s joined", name)
@@ -103,7 +103,7 @@ func (g guest) relay(co *core.Co, line []byte, err error) error {
 		} else if err != nil {
 			return err
 		}
-		if err := core.Do(co, g.stream.Write(line)); err != nil || left == 0 {
+		if err := core.Do(co, g.stream.WriteAll(line)); err != nil || left == 0 {
 			return err // in a room that never falls silent, the guest must still get a turn
 		}
 		left--
@@ -122,7 +122,7 @@ func (g guest) dismiss(co *core.Co, why string) error {
 	if err := g.relay(co, line, err); err != nil {
 		return err
 	}
-	return core.Do(co, g.stream.Write([]byte("* "+why+"\n")))
+	return core.Do(co, g.stream.WriteAll([]byte("* "+why+"\n")))
 }
 
 // printable replaces what would move another guest's cursor or reorder a line.
