@@ -199,6 +199,10 @@ func (d *duplex) finish(i int, err error) {
 	if err != nil && (!d.pumps[i].dstErr || errors.Is(err, os.ErrDeadlineExceeded)) {
 		d.done[1-i] = true
 	}
+	if d.pumps[i].dstErr && (d.idle <= 0 || d.idle > drainTimeout) {
+		d.idle = drainTimeout // nobody waits for ever on behalf of a side that is gone
+		d.timer.Reset(d.idle)
+	}
 	if d.err == nil {
 		d.err = err
 	}

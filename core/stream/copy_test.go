@@ -87,3 +87,16 @@ func TestCopyBothEndsWhenAFloodingClientLeavesAnEcho(t *testing.T) {
 		_ = core.Do(co, echo) // it ends one way or the other
 	})
 }
+
+func TestCopyBothFreesAnUploaderAndGivesUpOnAReplyThatIsNeverRead(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		client, a := stream.Pair()
+		b := cut(noise(1<<20), 10_000)
+		b.writeErr = io.ErrClosedPipe
+		copied, start := core.Spawn(co.Context(), stream.CopyBoth(a, b, 0)), time.Now()
+		await(t, co, stream.New(client).WriteAll(make([]byte, 4<<20)))
+		assert.Zero(t, time.Since(start))
+		assert.Equal(t, io.ErrClosedPipe, core.Do(co, copied))
+		assert.InDelta(t, 30, time.Since(start).Seconds(), 1)
+	})
+}
