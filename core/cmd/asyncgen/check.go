@@ -27,7 +27,11 @@ func (f *function) refuse(at token.Pos, format string, args ...any) {
 // them the later passes could not compile faithfully.
 func checkFile(p *pkg, src *source, found *problems) (funcs []*function) {
 	for _, c := range src.stray {
-		found.add(p.fset.Position(c.Pos()), "//%s marks nothing; put it directly above a function or method declaration", directive)
+		if at := p.fset.Position(c.Pos()); isMark(c) {
+			found.add(at, "//%s marks nothing; put it directly above a function or method declaration", directive)
+		} else {
+			found.add(at, "unknown directive; the only one is //%s", directive)
+		}
 	}
 	for _, decl := range src.marked {
 		obj, ok := p.info.Defs[decl.Name].(*types.Func)

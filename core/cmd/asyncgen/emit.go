@@ -11,7 +11,9 @@ import (
 func emitFile(pkg *pkg, src *source, funcs []*function, found *problems) []byte {
 	p := &printer{pkg: pkg, src: src, imports: map[string]string{}}
 	for _, f := range funcs {
-		p.machine = lower(f)
+		p.machines = append(p.machines, lower(f))
+	}
+	for _, p.machine = range p.machines {
 		atStart := p.liveness()
 		p.nameAll()
 		p.structure()

@@ -27,7 +27,11 @@ func (m *machine) liveness() (atStart varSet) {
 			}
 		}
 	}
-	m.clearDead(next, live, atStart)
+	for _, v := range m.vars {
+		// A field cannot have a local type, so it holds a box as an any.
+		v.boxed = v.boxed || v.home == inField && m.spell(v.typ).local
+	}
+	m.clearDead(next, m.liveBefore(next), atStart) // the new boxes live longer than their values
 	return atStart
 }
 
@@ -122,8 +126,7 @@ func (m *machine) placeInBlocks() {
 		if v.pinned {
 			v.home = inField
 		}
-		// A field cannot have a local type, so it holds a box as an any.
-		v.boxed = v.home > inBlock && (v.obj != nil && (m.addressed[v.obj] || shared[v] && m.mutated[v.obj]) || m.spell(v.typ).local)
+		v.boxed = v.home > inBlock && v.obj != nil && (m.addressed[v.obj] || shared[v] && m.mutated[v.obj])
 	}
 }
 

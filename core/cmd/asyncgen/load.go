@@ -48,6 +48,12 @@ func load(opts options, patterns []string) (*program, []*packages.Package, error
 	if opts.tags != "" {
 		cfg.BuildFlags = []string{"-tags=" + opts.tags}
 	}
+	patterns = slices.Clone(patterns)
+	for i, pattern := range patterns {
+		if strings.HasSuffix(pattern, ".go") { // as in asyncgen $GOFILE, which needs the rest of its package
+			patterns[i] = "file=" + pattern
+		}
+	}
 	roots, err := packages.Load(cfg, patterns...)
 	if err != nil {
 		return nil, nil, err

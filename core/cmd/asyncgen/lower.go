@@ -32,6 +32,8 @@ type machine struct {
 	exits    map[ast.Stmt]exits   // of flattened loops and switches
 	gotos    map[types.Object]*label
 	done     *label // if not nil, a return sets the results and jumps here
+
+	localTypes map[string]int // how many have each name
 }
 
 type exits struct{ onBreak, onContinue *label }
@@ -40,7 +42,7 @@ func lower(f *function) *machine {
 	m := &machine{
 		function: f, names: newNames(f),
 		byObject: map[types.Object]*variable{}, renamed: map[token.Pos]string{}, replaced: map[ast.Node]code{},
-		exits: map[ast.Stmt]exits{}, gotos: map[types.Object]*label{},
+		exits: map[ast.Stmt]exits{}, gotos: map[types.Object]*label{}, localTypes: map[string]int{},
 	}
 	fresh := func(base string) text { return text(m.names.fresh(base)) }
 	m.self, m.cx, m.value, m.err, m.waiting = fresh("m"), fresh("cx"), fresh("result"), fresh("failure"), fresh("waiting")
@@ -205,6 +207,11 @@ func (m *machine) flatten(s ast.Stmt) {
 }
 
 func (m *machine) assignment(s *ast.AssignStmt) {
+	hidden := func(t types.Type) bool { return m.spell(t).hidden != nil }
+	if s.Tok == token.DEFINE && len(s.Lhs) > len(s.Rhs) && slices.ContainsFunc(m.typesOf(s.Rhs[0]), hidden) {
+		m.defineOneByOne(s.Lhs, s.Rhs[0])
+		return
+	}
 	if call := m.asAwait(s.Rhs[0]); call != nil && len(s.Rhs) == 1 && s.Tok == token.DEFINE {
 		m.defineByAwait(s.Lhs, call)
 		return
@@ -214,6 +221,20 @@ func (m *machine) assignment(s *ast.AssignStmt) {
 		m.assign(s.Pos(), s.Lhs, m.copyList(s.TokPos, s.Rhs))
 	} else {
 		m.verbatim(s, m.copy(s))
+	}
+}
+
+// defineOneByOne lets a variable whose type has no name here be declared by :=,
+// which cannot have a field on its left as well.
+func (m *machine) defineOneByOne(targets []ast.Expr, e ast.Expr) {
+	m.settle(e)
+	var values []*variable
+	for _, t := range m.typesOf(e) {
+		values = append(values, m.temp("v", t, e.Pos()))
+	}
+	m.define(e.Pos(), m.copy(e), values...)
+	for i, v := range values {
+		m.assign(e.Pos(), targets[i:i+1], code{v})
 	}
 }
 
@@ -235,67 +256,6 @@ func (m *machine) defineByAwait(targets []ast.Expr, call *ast.CallExpr) {
 	if later != nil {
 		m.assign(call.Pos(), later, commas(values))
 	}
-}
-
-func (m *machine) declaration(decl *ast.GenDecl) {
-	if decl.Tok != token.VAR {
-		m.hoist(decl)
-		return
-	}
-	for _, spec := range decl.Specs {
-		spec := spec.(*ast.ValueSpec)
-		m.settle(spec.Values...)
-		values := m.copyList(spec.Pos(), spec.Values)
-		var vars []*variable
-		for _, name := range spec.Names {
-			v := m.declare(m.info.Defs[name]) // a blank one too, for the sake of var _ T = nil
-			if spec.Type != nil && !m.usesLocals(spec.Type) {
-				v.declared = m.copy(spec.Type) // [syscall.SizeofX]byte has no one length
-			}
-			vars = append(vars, v)
-		}
-		m.define(spec.Pos(), values, vars...).converts = spec.Type != nil
-	}
-}
-
-func (m *machine) usesLocals(e ast.Expr) bool {
-	for n := range ast.Preorder(e) {
-		id, _ := n.(*ast.Ident)
-		if obj := m.info.Uses[id]; obj != nil && (m.isLocal(obj) || m.byObject[obj] != nil) {
-			return true
-		}
-	}
-	return false
-}
-
-// claimTypeNames makes sure that each local type means the same throughout
-// Poll. A type cannot be renamed, since a program can see its name.
-func (m *machine) claimTypeNames() {
-	ast.Inspect(m.decl.Body, func(n ast.Node) bool {
-		if spec, ok := n.(*ast.TypeSpec); ok && !isBlank(spec.Name) && m.names.claim(spec.Name.Name) != spec.Name.Name {
-			m.refuse(spec.Pos(), "the local type %s has the name of something else that the function can see; rename it", spec.Name)
-		}
-		_, isClosure := n.(*ast.FuncLit)
-		return !isClosure
-	})
-}
-
-// hoist moves local types or constants to the top of Poll.
-func (m *machine) hoist(decl *ast.GenDecl) {
-	for _, spec := range decl.Specs {
-		if spec, ok := spec.(*ast.ValueSpec); ok {
-			for _, id := range spec.Names {
-				if !isBlank(id) {
-					m.renamed[id.Pos()] = m.names.claim(id.Name)
-				}
-			}
-		}
-	}
-	c := m.copy(decl)
-	for _, v := range c.variables() {
-		m.refuse(decl.Pos(), "this %s depends on the variable %s, and must move above it; write the size as a constant", decl.Tok, v.name)
-	}
-	m.hoisted = append(m.hoisted, &instr{pos: decl.Pos(), code: c})
 }
 
 func (m *machine) ifStmt(s *ast.IfStmt) {

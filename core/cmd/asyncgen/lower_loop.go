@@ -101,8 +101,8 @@ func (m *machine) iterate(s *ast.RangeStmt, key, value code) {
 func (m *machine) rangeCount(s *ast.RangeStmt, counter types.Type, limit, items code) {
 	var i *variable
 	var key code
-	if obj := m.declaredBy(s.Key); obj != nil && !m.mutated[obj] && !m.addressed[obj] {
-		i = m.declare(obj) // closures copy a variable that the user never changes
+	if obj := m.declaredBy(s.Key); obj != nil && !m.mutated[obj] && !m.addressed[obj] && !m.spell(counter).local {
+		i = m.declare(obj) // closures copy a variable that the user never changes, unless it is boxed
 	} else {
 		i = m.temp("index", counter, s.Pos())
 		key = code{i}

@@ -22,7 +22,7 @@ import (
 )
 
 func main() {
-	var opts options
+	opts := options{inGenerate: os.Getenv("GOFILE") != ""}
 	flag.BoolVar(&opts.check, "check", false, "write nothing; fail on stale output and on futures that are never awaited")
 	flag.StringVar(&opts.tags, "tags", "", "comma-separated build `tags`")
 	flag.Usage = func() {

@@ -28,11 +28,13 @@ func newNames(f *function) *names {
 		}
 	}
 	for _, spec := range f.src.file.Imports {
-		if name := f.info.PkgNameOf(spec); name != nil {
+		if name := f.info.PkgNameOf(spec); name != nil && name.Name() != "_" {
 			n.reserved[name.Name()] = true
 		}
 	}
-	n.reserved[f.obj.Name()] = f.sig.Recv() == nil
+	if f.sig.Recv() == nil {
+		n.reserved[f.obj.Name()] = true
+	}
 	for _, param := range f.typeParams() {
 		n.reserved[param.Obj().Name()] = true
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"go/build"
 	"go/build/constraint"
 	"go/token"
@@ -35,8 +36,8 @@ func (j *job) survey(meta *packages.Package) error {
 			continue
 		}
 		origin := readSource(token.NewFileSet(), sourcePath(path))
-		if origin.file == nil && !errors.Is(origin.err, fs.ErrNotExist) {
-			return origin.err
+		if origin.err != nil && !errors.Is(origin.err, fs.ErrNotExist) {
+			return origin.err // a syntax error may hide its marks
 		}
 		if !origin.hasMarks() {
 			j.outputs[path] = nil
@@ -57,9 +58,15 @@ func (j *job) compileExcluded(opts options) error {
 			if err := j.compile(other, []string{j.excluded[path]}); err != nil {
 				return err
 			}
+		} else if out := readSource(token.NewFileSet(), src.outputPath()); out.file != nil && (isRetired(out.text) || !sameConstraint(out, src)) {
+			j.outputs[out.path] = nil // or it would be built without its source
 		}
 	}
 	return nil
+}
+
+func sameConstraint(a, b *source) bool {
+	return fmt.Sprint(a.constraint()) == fmt.Sprint(b.constraint())
 }
 
 // including looks for a build configuration that includes src.

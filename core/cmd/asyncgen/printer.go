@@ -22,6 +22,7 @@ type printer struct {
 	buf     []byte
 	imports map[string]string // the names of the packages used so far, by path
 
+	machines []*machine
 	*machine                      // the one being printed
 	copies   map[*variable]string // what closures capture in place of a variable's home
 }
@@ -61,7 +62,7 @@ func (i imported) print(p *printer) {
 
 const ownPackage = "\x00" // cannot occur in Go source
 
-// importName is the source file's name for a package, or else one that it does not use.
+// importName is the source file's name for a package, or else one that neither it nor lowering uses.
 func (p *printer) importName(i imported) string {
 	for _, spec := range p.src.file.Imports {
 		if name := p.pkg.info.PkgNameOf(spec); name.Imported().Path() == i.path && name.Name() != "_" && name.Name() != "." {
@@ -78,10 +79,22 @@ func (p *printer) importName(i imported) string {
 		used[name] = true
 	}
 	name := i.name
-	for used[name] || p.pkg.types.Scope().Lookup(name) != nil {
+	for used[name] || p.pkg.types.Scope().Lookup(name) != nil || p.mayDeclare(name) {
 		name += "pkg"
 	}
 	return name
+}
+
+// mayDeclare reports whether a local could get this name, which is not settled
+// until its block is printed. Fresh names differ only in a number.
+func (p *printer) mayDeclare(name string) bool {
+	like := func(local string) bool {
+		return strings.TrimRight(local, "0123456789") == strings.TrimRight(name, "0123456789")
+	}
+	return slices.ContainsFunc(p.machines, func(m *machine) bool {
+		return slices.ContainsFunc([]text{m.self, m.cx, m.value, m.err, m.waiting}, func(t text) bool { return string(t) == name }) ||
+			slices.ContainsFunc(m.vars, func(v *variable) bool { return !v.pinned && like(v.name) })
+	})
 }
 
 // holder is the local or field that is a variable's home.
@@ -98,10 +111,13 @@ func (p *printer) content(v *variable) code {
 }
 
 func (v *variable) print(p *printer) {
-	if v.boxed {
-		p.printf(" *$", p.content(v)) // without the space, a/v would open a comment
-	} else {
+	switch {
+	case !v.boxed:
 		p.holder(v).print(p)
+	case p.spell(v.typ).local: // lowering takes these for plain names, and may put an index after one
+		p.printf("(*$)", p.content(v))
+	default:
+		p.printf(" *$", p.content(v)) // without the space, a/v would open a comment
 	}
 }
 

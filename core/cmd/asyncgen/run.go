@@ -15,7 +15,21 @@ type options struct {
 	tags  string
 	env   []string
 	check bool
+
+	inGenerate bool // go generate is running asyncgen
 }
+
+// retired takes the place of output that is no longer wanted while go generate
+// runs, which lists its files first and stops at one that has gone since.
+const retired = header + `
+
+//go:build ignore
+
+// This file is no longer needed. Delete it, or asyncgen does when it next runs.
+package retired
+`
+
+func isRetired(text []byte) bool { return string(withoutCR(text)) == retired }
 
 // A job gathers what the output files should hold, over all build
 // configurations, so that nothing is written unless everything compiles.
@@ -35,7 +49,7 @@ func run(opts options, patterns ...string) error {
 	}
 	if opts.check || len(j.problems) == 0 {
 		for _, path := range slices.Sorted(maps.Keys(j.outputs)) {
-			if err := j.update(path, opts.check); err != nil {
+			if err := j.update(path, opts); err != nil {
 				return err
 			}
 		}
@@ -94,21 +108,24 @@ func (j *job) compilePackage(p *pkg, marked []*source) (ok bool) {
 	return len(found) == 0
 }
 
-// update brings one output file up to date or, in a dry run, reports that it is not.
-func (j *job) update(path string, dry bool) error {
+// update brings one output file up to date or, for -check, reports that it is not.
+func (j *job) update(path string, opts options) error {
 	want := j.outputs[path]
 	have, err := os.ReadFile(path)
 	missing := errors.Is(err, fs.ErrNotExist)
 	at := token.Position{Filename: path, Line: 1}
+	if want == nil && !missing && (opts.check && isRetired(have) || opts.inGenerate && !isRetired(have)) {
+		want = []byte(retired)
+	}
 	switch {
 	case err != nil && !missing:
 		return err
 	case missing == (want == nil) && bytes.Equal(withoutCR(have), withoutCR(want)):
 	case !isOutput(path, have):
 		j.problems.add(at, "asyncgen writes a file of this name, but did not write this one; rename it")
-	case dry && missing:
+	case opts.check && missing:
 		j.problems.add(at, "generated file is missing; run go generate")
-	case dry:
+	case opts.check:
 		j.problems.add(at, "generated file is stale; run go generate")
 	case want == nil:
 		return os.Remove(path)

@@ -91,6 +91,44 @@ func TestOutputGoesWithItsSource(t *testing.T) {
 	assert.NoFileExists(t, m.path("b.async.go"))
 }
 
+func TestGoGenerateFindsEveryFileThatItListed(t *testing.T) {
+	m := newModule(t)
+	m.inGenerate = true
+	m.write("a.go", marked("m", "a", sleep))
+	require.NoError(t, m.generate())
+
+	require.NoError(t, os.Rename(m.path("a.go"), m.path("b.go")))
+	require.NoError(t, m.generate())
+	assert.Equal(t, retired, m.read("a.async.go"))
+	require.NoError(t, m.verify())
+	m.vet()
+
+	require.NoError(t, m.generate())
+	assert.NoFileExists(t, m.path("a.async.go"))
+}
+
+func TestOutputOfIgnoredSourceGoes(t *testing.T) {
+	m := newModule(t)
+	m.write("doc.go", "package m\n")
+	m.write("a.go", marked("m", "a", sleep))
+	require.NoError(t, m.generate())
+
+	m.write("a.go", "//go:build ignore\n\n"+m.read("a.go"))
+	require.ErrorContains(t, m.verify(), "a.async.go:1: generated file is stale")
+	require.NoError(t, m.generate())
+	assert.NoFileExists(t, m.path("a.async.go"))
+}
+
+func TestOutputOfUnparsableSourceStays(t *testing.T) {
+	m := newModule(t)
+	m.write("a.go", marked("m", "a", sleep))
+	require.NoError(t, m.generate())
+
+	m.write("a.go", "<<<<<<< ours\n"+m.read("a.go"))
+	require.ErrorContains(t, m.generate(), "a.go:1:1: expected 'package'")
+	assert.FileExists(t, m.path("a.async.go"))
+}
+
 func TestHandWrittenFileIsNeverOverwritten(t *testing.T) {
 	m := newModule(t)
 	m.write("a.go", marked("m", "a", sleep))
@@ -119,6 +157,28 @@ func TestEveryBuildConfigurationIsGenerated(t *testing.T) {
 	require.NoError(t, m.verify())
 	m.write("a_darwin.go", marked("m", "a", "return nil"))
 	assert.ErrorContains(t, m.verify(), "a_darwin.async.go:1: generated file is stale")
+}
+
+func TestTypesFromPackagesThatTheSourceDoesNotImport(t *testing.T) {
+	m := newModule(t)
+	m.write("index/a.go", "package index\ntype T struct{}\n")
+	m.write("result/a.go", "package result\ntype T struct{}\n")
+	m.write("all.go", `package m
+import ("example.com/m/index"; "example.com/m/result")
+func all() []map[index.T]result.T { return nil }
+`)
+	m.write("a.go", marked("m", "a", "for _, v := range all() {\nif len(v) > 0 {\n"+sleep+"\n}\n}\nvar w = all()\nif a(co) == nil {\n_ = w\n}\nreturn nil"))
+	require.NoError(t, m.generate())
+	m.vet()
+}
+
+func TestFileStandsForItsPackage(t *testing.T) {
+	m := newModule(t)
+	m.write("lib/a.go", marked("lib", "a", "return b(co)"))
+	m.write("lib/b.go", marked("lib", "b", sleep))
+	require.NoError(t, run(m.options, "lib/a.go"))
+	assert.NoError(t, m.verify())
+	assert.Error(t, run(m.options, "lib/c.go"))
 }
 
 func TestMissingPackageIsAnError(t *testing.T) {

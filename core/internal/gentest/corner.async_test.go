@@ -738,7 +738,7 @@ await1:
 		m2.state = -1
 		m2.future = nil
 //line corner_test.go:116
-		m2.e.Log(err, m2.r, m2.i, fmt.Sprintf("%#v", *m2.last.(*entry)))
+		m2.e.Log(err, m2.r, m2.i, fmt.Sprintf("%#v", (*m2.last.(*entry))))
 		m2.i++
 		goto loop3
 	}

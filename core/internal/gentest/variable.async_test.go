@@ -722,13 +722,13 @@ func (m *localTypesMachine) Poll(cx *core.Context) (result any, failure error) {
 		m.all = new([2]point)
 		m.p = new(point)
 //line variable_test.go:126
-		*m.p.(*point) = point{x: zero}
+		(*m.p.(*point)) = point{x: zero}
 		e2 := m.e
 		all2 := m.all.(*[2]point)
 //line variable_test.go:127
 		{
 //line variable_test.go:127
-			saved, saved2 := func(p point) { e2.Log(p, (*all2)) }, *m.p.(*point)
+			saved, saved2 := func(p point) { e2.Log(p, (*all2)) }, (*m.p.(*point))
 			m.defers = append(m.defers, func(rest func()) {
 //line variable_test.go:127
 				defer saved(saved2)
@@ -736,7 +736,7 @@ func (m *localTypesMachine) Poll(cx *core.Context) (result any, failure error) {
 			})
 		}
 //line variable_test.go:128
-		m.count = len(*m.all.(*[2]point))
+		m.count = len((*m.all.(*[2]point)))
 		m.i = 0
 	}
 loop1:
@@ -759,7 +759,7 @@ await1:
 		m.future = nil
 //line variable_test.go:129
 		(*m.p.(*point)).y, _ = v, err
-		m.future2 = ready[point]{*m.p.(*point)}
+		m.future2 = ready[point]{(*m.p.(*point))}
 		m.state = 2
 	}
 await2:
@@ -779,7 +779,7 @@ await2:
 	}
 endLoop1:
 //line variable_test.go:132
-	return *m.all.(*[2]point), nil
+	return (*m.all.(*[2]point)), nil
 //line variable.async_test.go:784
 }
 

@@ -31,3 +31,6 @@ func (h hidden) Cancel() { core.Cancel(h.Future) }
 
 // Hide wraps f in a future whose type no other package can name.
 var Hide = func(f core.Future[int]) hidden { return hidden{f} }
+
+// TryHide is [Hide] with a second result.
+var TryHide = func(f core.Future[int]) (hidden, error) { return hidden{f}, nil }

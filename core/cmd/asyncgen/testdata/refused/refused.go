@@ -11,6 +11,9 @@ import (
 //rouse:future // want marks nothing
 var stray int
 
+//rouse:futur // want unknown directive
+func misspelt(*core.Co) error { return nil }
+
 //rouse:future
 func noCo(int) error { return nil } // want first parameter
 

@@ -23,6 +23,16 @@ func marked(co *core.Co) error {
 	return nil
 }
 
+//rouse:future
+func twins(co *core.Co) error {
+	if twins(co) != nil {
+		type reply int // want the local type reply
+		return twins(co)
+	}
+	type reply string // want the local type reply
+	return nil
+}
+
 type inner struct{}
 
 //rouse:future
