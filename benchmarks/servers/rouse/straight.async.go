@@ -361,7 +361,7 @@ type echoBufferedMachine struct {
 	c        *netio.Conn
 	s        *stream.Stream
 	future   stream.FrameFuture
-	future2  stream.WriteFuture
+	future2  stream.WriteAllFuture
 	deferred bool
 	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
@@ -415,7 +415,7 @@ await1:
 		if err != nil {
 			return result, err
 		}
-		m.future2 = m.s.Write(p)
+		m.future2 = m.s.WriteAll(p)
 		m.state = 2
 	}
 await2:
@@ -427,7 +427,7 @@ await2:
 			return result, core.ErrPending
 		}
 		m.state = -1
-		m.future2 = stream.WriteFuture{}
+		m.future2 = stream.WriteAllFuture{}
 //line straight.go:73
 		if err != nil {
 			return result, err

@@ -70,7 +70,7 @@ func echoBuffered(co *core.Co, c *netio.Conn) error {
 		if err != nil {
 			return err
 		}
-		if err := core.Do(co, s.Write(p)); err != nil {
+		if err := core.Do(co, s.WriteAll(p)); err != nil {
 			return err
 		}
 	}
