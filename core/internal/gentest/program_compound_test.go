@@ -45,7 +45,7 @@ func (p *program) breakable(loop bool, write func()) {
 func (p *program) compound() {
 	p.open() // for what the header declares
 	defer p.close()
-	switch p.IntN(10) {
+	switch p.IntN(11) {
 	case 0, 1, 2:
 		p.ifStatement()
 	case 3, 4:
@@ -56,6 +56,8 @@ func (p *program) compound() {
 		p.breakable(false, p.switchStatement)
 	case 8:
 		p.breakable(false, p.dispatch)
+	case 9:
+		p.localType()
 	default:
 		p.line("{")
 		p.body()
@@ -159,6 +161,26 @@ func (p *program) dispatch() {
 	p.body()
 }
 
+// localType binds a variable whose type no field can have. A break inside may
+// leave this statement in place of the one that it was meant for, which is harmless.
+func (p *program) localType() {
+	name := p.unique("local")
+	p.line("type %sType int", name)
+	p.line("%s", strings.NewReplacer("V", name, "T", name+"Type", "E", p.expr(1), "S", p.expr(0)).Replace(p.pick(
+		"for V := range T(2) {",
+		"for _, V := range []T{1, T(E)} {",
+		"for V := T(0); V < 2; V++ {",
+		"if V := T(E); V != 99 {",
+		"switch V := any(T(E)).(type) {\ncase T:",
+		"select {\ndefault:\ncase V := <-channel(T(S)):",
+	)))
+	if p.IntN(2) == 0 {
+		p.line("e.Later(func() { e.Log(%s) })", name)
+	}
+	p.body()
+	p.line("e.Log(%s)", name)
+}
+
 // writePackage returns a command that compares the programs of the seeds from
 // first on, and prints those that differ.
 func writePackage(first uint64, count int) string {
@@ -173,8 +195,8 @@ import (
 )
 
 // channel has a value ready if n is odd.
-func channel(n int) chan int {
-	ch := make(chan int, 1)
+func channel[T ~int](n T) chan T {
+	ch := make(chan T, 1)
 	if n&1 != 0 {
 		ch <- n
 	}
