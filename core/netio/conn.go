@@ -16,15 +16,19 @@ import (
 type Conn struct {
 	desc
 	leaseSlot //nolint:unused // package lease finds it by its method
-	partials  atomic.Pointer[partials]
-	tickets   atomic.Uint64 // numbers the calls of WriteAll
+	leaseHolds
+	tickets  atomic.Uint32 // numbers the calls of WriteAll
+	partials atomic.Pointer[partials]
 
 	// An accepted IPv4 peer is kept here, so that its info can be shared.
 	peerIP   [4]byte
 	peerPort uint16
 }
 
-type leaseSlot = lease.Slot //nolint:unused // as above
+type (
+	leaseSlot  = lease.Slot //nolint:unused // as above
+	leaseHolds = lease.Holds
+)
 
 func newConn(fd int, in *info) *Conn {
 	c := &Conn{desc: desc{fd: int32(fd), info: in}}
@@ -33,8 +37,13 @@ func newConn(fd int, in *info) *Conn {
 }
 
 // Close closes the descriptor; tasks that wait for it get net.ErrClosed. It does
-// not wait for SO_LINGER.
+// not wait for SO_LINGER. If a layer of package stream has output for c, Close
+// closes that layer, which sends the output first.
 func (c *Conn) Close() error {
+	if lease.Postpone(&c.leaseHolds) {
+		c.source.Interrupt()
+		return nil
+	}
 	runtime.SetFinalizer(c, nil)
 	return c.wrap("close", c.close())
 }

@@ -30,14 +30,15 @@ func (f WriteAllFuture) Poll(cx *core.Context) (int, error) {
 // be a value.
 type turn struct {
 	c      *Conn
-	ticket uint64
+	ticket uint32
 }
 
-func (c *Conn) newTurn() turn { return turn{c, c.tickets.Add(1)} }
+// Tickets are odd, so that none is 0 when the count wraps.
+func (c *Conn) newTurn() turn { return turn{c, c.tickets.Add(2) - 1} }
 
 // A write is the bytes of a turn, and how far they have come.
 type write struct {
-	ticket        uint64 // 0 for none
+	ticket        uint32 // 0 for none
 	p             []byte
 	bufs          [][]byte // in place of p, for a vectored write
 	written       int

@@ -79,6 +79,7 @@ func (s *Stream) close(linger bool) error {
 	}
 	d := &drain{s: s, linger: linger}
 	d.limit.Reset(drainTimeout)
+	s.hold()
 	core.Spawn(s.ex, d)
 	return nil
 }

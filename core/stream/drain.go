@@ -49,6 +49,7 @@ func (d *drain) Cancel() {
 	d.limit.Cancel()
 	d.quiet.Cancel()
 	s := d.s
+	defer s.release()
 	if s.writeErr() == nil && !holdsOutput(s) {
 		_ = closeConn(s.conn, false) // Close has returned already
 		return

@@ -17,7 +17,7 @@ type output struct {
 	turn    *longWrite // whose rest comes before any other write
 	trailer int        // bytes at the end that are only close_notify
 	waiters core.WakerSet
-	sender  sender
+	sender  sender // while there is one, s has a hold
 }
 
 // A sender is what will send an output unasked.
@@ -65,12 +65,15 @@ func holdsOutput(c Conn) bool {
 
 // sendSoon sees to it that the output leaves. Outside a poll cx is nil.
 func (s *Stream) sendSoon(cx *core.Context) {
-	switch o := s.out; {
-	case s.unsent() == 0 || o.sender != nobody:
-	case cx != nil:
+	o := s.out
+	if s.unsent() == 0 || o.sender != nobody {
+		return
+	}
+	s.hold()
+	if cx != nil {
 		o.sender = endOfPoll
 		cx.Defer(o)
-	default:
+	} else {
 		o.sender = backgroundTask
 		core.Spawn(s.ex, o)
 	}
@@ -78,7 +81,7 @@ func (s *Stream) sendSoon(cx *core.Context) {
 
 // RunDeferred implements [core.Deferred].
 func (o *output) RunDeferred(cx *core.Context) {
-	if o.s != nil && o.s.send(cx) == core.ErrPending {
+	if o.pending(cx) {
 		o.sender = backgroundTask
 		core.Spawn(cx, o)
 		return
@@ -88,7 +91,7 @@ func (o *output) RunDeferred(cx *core.Context) {
 
 // Poll is the background task.
 func (o *output) Poll(cx *core.Context) (core.Void, error) {
-	if o.s != nil && o.s.send(cx) == core.ErrPending {
+	if o.pending(cx) {
 		o.waiters.Add(cx.Waker())
 		return core.Void{}, core.ErrPending
 	}
@@ -96,8 +99,19 @@ func (o *output) Poll(cx *core.Context) (core.Void, error) {
 	return core.Void{}, nil
 }
 
+// pending sends what it can, and reports whether more is left.
+func (o *output) pending(cx *core.Context) bool {
+	if o.s != nil {
+		o.s.heedClose()
+	}
+	return o.s != nil && o.s.send(cx) == core.ErrPending
+}
+
 // Cancel ends the sender's use of o.
 func (o *output) Cancel() {
+	if o.s != nil {
+		o.s.release()
+	}
 	o.sender = nobody
 	o.recycle()
 }
@@ -160,6 +174,9 @@ func (s *Stream) fail(err error) error {
 func (s *Stream) dropIdleOutput() {
 	if o := s.out; o.size() == 0 && o.turn == nil && o.err == nil {
 		o.release()
+		if o.sender != nobody {
+			s.release()
+		}
 		s.out, o.s, o.trailer = nil, nil, 0
 		o.recycle()
 	}

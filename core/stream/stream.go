@@ -39,6 +39,7 @@ type Stream struct {
 	limit, highWater int32
 	readSize         readSize
 	ticks            uint8 // not yet charged to a budget
+	holdsAbove       uint8 // of layers on top of this one
 
 	eof        bool // the Conn has given io.EOF
 	finalToken bool // a SplitFunc has given bufio.ErrFinalToken
@@ -47,8 +48,8 @@ type Stream struct {
 	closed     bool
 }
 
-// New returns a Stream that owns c. Close the Stream, not c, or its buffered
-// output is lost.
+// New returns a Stream that owns c, and closes it. Closing a netio.Conn under it
+// instead loses no output either.
 func New(c Conn) *Stream {
 	s := &Stream{conn: c, limit: DefaultReadLimit, highWater: DefaultHighWater}
 	lease.Claim(c, s)

@@ -1,13 +1,13 @@
-// Package lease lets a server close a connection through the layers that its
-// handler put on top, so that their buffered output is not cut off.
-//
-// Only a lent connection points back at its layer. Any other must stay free of
-// that cycle, which would keep its finalizer from running.
+// Package lease keeps the closing of a connection from cutting off the output of
+// the buffered layers on top of it. A server closes through the layers, by a
+// Slot; anybody else's Close waits for them, by Holds.
 package lease
 
 import "io"
 
 // A Slot is embedded in whatever can be lent. Only its executor touches it.
+// Only a lent connection points back at its layer: in any other, that cycle
+// would keep its finalizer from running.
 type Slot struct{ layer *io.Closer }
 
 // unclaimed marks a slot that is lent and has no layer. It is never written.
