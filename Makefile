@@ -51,7 +51,7 @@ bench:
 	cd benchmarks && go run . $(BENCH_FLAGS)
 
 micro:
-	go test -run '^$$' -bench . $(BENCH_FLAGS) ./benchmarks/micro
+	go test ./benchmarks/micro -run '^$$' -bench . $(BENCH_FLAGS)
 
 soak:
 	cd examples && go run ./soak -time $(SOAK_TIME) $(SOAK_FLAGS)

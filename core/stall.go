@@ -22,7 +22,7 @@ type stallWatch struct {
 	armed   atomic.Bool // a check is coming
 
 	mu      sync.Mutex
-	timer   *time.Timer
+	alarm   alarm // nil while the executor is not running
 	suspect *Task
 	missed  int // checks since the suspect's poll began
 }
@@ -40,11 +40,14 @@ func (w *stallWatch) arm(ex *Executor) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.armed.Store(true)
-	if w.timer == nil {
-		w.timer = time.AfterFunc(stallPeriod, func() { w.check(ex) })
-	} else {
-		w.timer.Reset(stallPeriod)
+	if w.alarm == nil {
+		newAlarm := newKernelAlarm
+		if _, parks := ex.reactor.poller.(*parker); parks {
+			newAlarm = newTimerAlarm // it may be in testing/synctest
+		}
+		w.alarm = newAlarm(func() { w.check(ex) })
 	}
+	w.alarm.set(stallPeriod)
 }
 
 func (w *stallWatch) check(ex *Executor) {
@@ -58,7 +61,7 @@ func (w *stallWatch) check(ex *Executor) {
 func (w *stallWatch) stuck() *Task {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.timer == nil {
+	if w.alarm == nil {
 		return nil
 	}
 	// Cleared before current is read: either resume sees this, or we see resume.
@@ -69,7 +72,7 @@ func (w *stallWatch) stuck() *Task {
 		return nil
 	}
 	w.armed.Store(true)
-	w.timer.Reset(stallPeriod)
+	w.alarm.set(stallPeriod)
 	if t != nil {
 		w.current.CompareAndSwap(t, nil)
 		w.suspect, w.missed = t, 0
@@ -81,9 +84,10 @@ func (w *stallWatch) stuck() *Task {
 
 func (w *stallWatch) stop() {
 	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.timer.Stop()
-	w.timer, w.suspect = nil, nil
+	last := w.alarm
+	w.alarm, w.suspect = nil, nil
 	w.armed.Store(false)
 	w.current.Store(nil)
+	w.mu.Unlock()
+	last.close() // unlocked, as it may wait for a check
 }

@@ -3,6 +3,7 @@
 package micro
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -52,7 +53,8 @@ func weigh(m *meter, spawn func()) {
 		spawn()
 		perTask = (liveBytes() - before) / float64(m.tasks)
 	} else {
-		child := exec.Command(os.Args[0], "-test.run=^$", "-test.benchtime=1x", "-test.bench="+strings.ReplaceAll(m.Name(), "/", "$/")+"$")
+		child := exec.Command(os.Args[0], "-test.run=^$", "-test.benchtime=1x", fmt.Sprint("-tasks=", m.tasks),
+			"-test.bench="+strings.ReplaceAll(m.Name(), "/", "$/")+"$")
 		child.Env = append(os.Environ(), "ROUSE_WEIGH=1")
 		out, err := child.CombinedOutput()
 		require.NoError(m, err, "%s", out)

@@ -3,6 +3,7 @@
 package micro
 
 import (
+	"flag"
 	"fmt"
 	"log/slog"
 	"runtime"
@@ -33,11 +34,14 @@ func compare(b *testing.B, tasks func(*meter, style), goroutines func(*meter)) {
 	run(b, "goroutine", goroutines)
 }
 
+var onlyTasks = flag.Int("tasks", 0, "the `number` of tasks or timers, in place of a thousand and a million")
+
 func run(b *testing.B, name string, bench func(*meter)) {
-	for _, tasks := range []int{1000, 1_000_000} {
-		if testing.Short() && tasks > 1000 {
-			continue
-		}
+	counts := []int{1000, 1_000_000}
+	if *onlyTasks > 0 {
+		counts = []int{*onlyTasks}
+	}
+	for _, tasks := range counts {
 		b.Run(fmt.Sprintf("tasks=%d/style=%s", tasks, name), func(b *testing.B) {
 			m := &meter{B: b, tasks: tasks}
 			if bench(m); m.ops > 0 {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -14,7 +15,22 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/testkit"
+	"github.com/rouse-rt/rouse/core/pollerkit"
 )
+
+func TestBlockingTaskIsLoggedOnAnExecutorWithAPoller(t *testing.T) {
+	testkit.NoLeaks(t)
+	p, err := pollerkit.NewPoll()
+	require.NoError(t, err)
+	ex, log := newExecutor(t, core.WithPoller(p))
+	_, err = core.BlockOn(ex, core.AsyncVoid(func(co *core.Co) error {
+		err := core.Do(co, core.Sleep(250*time.Millisecond)) // the watch stops, and must start again
+		assert.Eventually(t, func() bool { return strings.Contains(log.String(), "blocking its executor") }, time.Minute, 10*time.Millisecond)
+		return err
+	}))
+	require.NoError(t, err)
+}
 
 // Delays are counted in polls of 100 µs, which a loaded machine stretches along
 // with everything else. Go's preemption alone would take a hundred.

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package core
+
+func newKernelAlarm(ring func()) alarm { return newTimerAlarm(ring) }
