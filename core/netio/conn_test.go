@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"syscall"
@@ -229,6 +230,21 @@ func TestUnreachableConnIsClosed(t *testing.T) {
 		}
 		t.Error("the peer never saw the end")
 	})
+}
+
+func TestBorrowTakesLargeBuffersForBulk(t *testing.T) {
+	testkit.NoLeaks(t)
+	path := filepath.Join(t.TempDir(), "bulk")
+	must(t, os.WriteFile(path, noise(321<<10), 0o600))
+	f, err := os.Open(path)
+	must(t, err)
+	c, err := netio.AdoptFile(f)
+	must(t, err)
+	run(t, func(co *core.Co) {
+		assert.Len(t, await(t, co, c.Borrow()).Bytes(), 64<<10)
+		assert.Len(t, await(t, co, c.Borrow()).Bytes(), 256<<10)
+	})
+	must(t, c.Close())
 }
 
 func TestBufferReleasedTwicePanics(t *testing.T) {

@@ -27,6 +27,7 @@ type desc struct {
 const (
 	shortUse = 1       // one system call of ours
 	longUse  = 1 << 15 // the user's function, which may even call Close
+	bulk     = 1 << 29 // the last Borrow filled a small buffer
 	exposed  = 1 << 30 // SyscallConn may read behind the reactor's back
 	closed   = 1 << 31
 )
@@ -61,7 +62,7 @@ func (d *desc) acquire(use uint32) bool {
 }
 
 func (d *desc) release(use uint32) {
-	if d.state.Add(-use)&^exposed == closed {
+	if d.state.Add(-use)&^(bulk|exposed) == closed {
 		_ = d.destroy() // Close has returned already
 	}
 }
@@ -74,7 +75,7 @@ func (d *desc) close() error {
 	for d.state.Load()%longUse != 0 {
 		runtime.Gosched()
 	}
-	if d.state.Add(^uint32(longUse-1))&^exposed == closed {
+	if d.state.Add(^uint32(longUse-1))&^(bulk|exposed) == closed {
 		return d.destroy()
 	}
 	d.source.Interrupt()
