@@ -11,7 +11,7 @@ import (
 )
 
 // Scratch is the size of an event loop's one read buffer, in every server.
-const Scratch = 128 << 10
+const Scratch = 256 << 10
 
 // Batch is how many datagrams a server takes in one call, if it can take several.
 const Batch = 32
