@@ -10,10 +10,10 @@
 // made and dropped. The default package is the current directory, which suits
 //
 //	//go:generate go tool asyncgen
-//
+package main
+
 // The passes are load, check, lower, liveness and emit; each starts in the file
 // of that name.
-package main
 
 import (
 	"flag"
