@@ -47,14 +47,14 @@ func (m *relayMachine) Poll(cx *core.Context) (result core.Void, failure error) 
 		goto await2
 	}
 	m.state = -1
-//line tasksync_test.go:54
+//line chan_test.go:52
 	m.deferred = true
 loop1:
 	m.future2 = m.in.Recv()
 	m.state = 1
 await1:
 	{
-//line tasksync_test.go:56
+//line chan_test.go:54
 		n, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
@@ -62,7 +62,7 @@ await1:
 		}
 		m.state = -1
 		m.future2 = tasksync.RecvFuture[int]{}
-//line tasksync_test.go:57
+//line chan_test.go:55
 		if err != nil || n == 0 {
 			return result, err
 		}
@@ -71,7 +71,7 @@ await1:
 	}
 await2:
 	{
-//line tasksync_test.go:60
+//line chan_test.go:58
 		_, err := m.future3.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
@@ -79,13 +79,13 @@ await2:
 		}
 		m.state = -1
 		m.future3 = tasksync.SendFuture[int]{}
-//line tasksync_test.go:60
+//line chan_test.go:58
 		if err != nil {
 			return result, err
 		}
 		goto loop1
 	}
-//line tasksync.async_test.go:89
+//line chan.async_test.go:89
 }
 
 // finish lets go of all that the future holds.
@@ -121,9 +121,9 @@ func (m *relayMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
-//line tasksync_test.go:54
+//line chan_test.go:52
 		defer m.out.Close()
-//line tasksync.async_test.go:127
+//line chan.async_test.go:127
 	}
 	switch at {
 	case 1:
@@ -134,85 +134,4 @@ func (m *relayMachine) unwind(panicked any) {
 	if panicked != nil {
 		panic(panicked)
 	}
-}
-
-// listenerMachine is the future of listener.
-type listenerMachine struct {
-	feed    *intFeed
-	heard   *int
-	future2 tasksync.SubscriptionFuture[int]
-	nested  bool // a marked function called it, and takes its error as it is
-	state   int8 // 0 at first, n while at await n, otherwise -1
-}
-
-// listenerFuture returns a future that runs listener, from its first poll on.
-func listenerFuture(feed *intFeed, heard *int) *listenerMachine {
-	_ = listener // keeps linters from calling the source unused
-	return &listenerMachine{feed: feed, heard: heard}
-}
-
-// Poll runs listener until it waits or returns.
-func (m *listenerMachine) Poll(cx *core.Context) (result core.Void, failure error) {
-	if m.state < 0 {
-		return result, errors.New("rouse: future polled after it ended")
-	}
-	switch m.state {
-	case 1:
-		goto await1
-	}
-	m.state = -1
-loop1:
-//line tasksync_test.go:286
-	m.future2 = m.feed.Recv()
-	m.state = 1
-await1:
-	{
-//line tasksync_test.go:286
-		_, err := m.future2.Poll(cx)
-		if err == core.ErrPending {
-			return result, core.ErrPending
-		}
-		m.state = -1
-		m.future2 = tasksync.SubscriptionFuture[int]{}
-//line tasksync_test.go:286
-		if err != nil {
-			return m.finish(err)
-		}
-		*m.heard++
-		goto loop1
-	}
-//line tasksync.async_test.go:185
-}
-
-// finish lets go of all that the future holds.
-func (m *listenerMachine) finish(failure error) (core.Void, error) {
-	if !m.nested {
-		failure = core.Final(failure)
-	}
-	*m = listenerMachine{state: -1}
-	return core.Void{}, failure
-}
-
-// Resume is Poll for generated code.
-func (m *listenerMachine) Resume(cx *core.Context) (failure error) {
-	m.nested = true
-	_, failure = m.Poll(cx)
-	return failure
-}
-
-// Waiting tells generated code whether the future is at an await.
-func (m *listenerMachine) Waiting() bool { return m.state > 0 }
-
-// Cancel cancels what the future awaits, and runs its defers.
-func (m *listenerMachine) Cancel() {
-	if m.state < 0 {
-		return
-	}
-	at := m.state
-	m.state = -1
-	switch at {
-	case 1:
-		core.Cancel(m.future2)
-	}
-	*m = listenerMachine{state: -1}
 }
