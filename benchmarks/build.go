@@ -24,7 +24,12 @@ var probe []byte
 // binDir keeps the programs between runs, to save linking them again.
 const binDir = "results/bin"
 
-func binary(dir string) string { return filepath.Join(binDir, filepath.Base(dir)) }
+func binary(dir string) string {
+	if filepath.IsAbs(dir) { // it is the baseline's
+		return filepath.Join(binDir, "old-"+filepath.Base(dir))
+	}
+	return filepath.Join(binDir, filepath.Base(dir))
+}
 
 // build compiles the main package in dir, with the probe if it is a server.
 // Each library gets a program of its own, so none pays for another's start-up.
@@ -39,7 +44,11 @@ func (h *harness) build(dir, tags string, isServer bool) error {
 		if err := os.WriteFile(source, bytes.Replace(probe, []byte("\npackage probe"), []byte("\npackage main"), 1), 0o600); err != nil {
 			return err
 		}
-		text, err := json.Marshal(map[string]map[string]string{"Replace": {filepath.Join(root, dir, "zz_probe.go"): source}})
+		abs, err := filepath.Abs(dir)
+		if err != nil {
+			return err
+		}
+		text, err := json.Marshal(map[string]map[string]string{"Replace": {filepath.Join(abs, "zz_probe.go"): source}})
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -21,7 +22,7 @@ type options struct {
 	rounds             int
 	duration           time.Duration
 	rate               float64
-	out                string
+	out, baseline      string
 	profile, buildOnly bool
 }
 
@@ -41,6 +42,10 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	fs.DurationVar(&o.duration, "duration", 50*time.Millisecond, "length of a round")
 	fs.Float64Var(&o.rate, "rate", 0, "requests a second for latency (default half of what the median server sustains)")
 	fs.StringVar(&o.out, "out", "results", "`folder` for the results")
+	fs.Func("baseline", "`folder` of another checkout, whose rouse servers join as old-NAME", func(dir string) (err error) {
+		o.baseline, err = filepath.Abs(dir)
+		return err
+	})
 	fs.BoolVar(&o.profile, "profile", false, "write a CPU profile of each server in each row")
 	fs.BoolVar(&o.buildOnly, "build", false, "build the chosen servers, and stop")
 	switch err := fs.Parse(args); {

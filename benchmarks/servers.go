@@ -3,6 +3,7 @@
 package main
 
 import (
+	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -31,7 +32,7 @@ func servers() []server {
 		{name: "gnet", role: report.Peer, dir: "servers/gnet", tags: "poll_opt", protocols: on{load.Echo, load.UDP}},
 		{name: "netpoll", role: report.Peer, dir: "servers/netpoll", protocols: on{load.Echo}},
 		{name: "nbio", role: report.Peer, dir: "servers/nbio", protocols: on{load.Echo, load.UDP}},
-		{name: "redcon", role: report.Peer, dir: "servers/redcon", protocols: on{load.KV, load.Publish}},
+		{name: "redcon", role: report.Peer, dir: "servers/redcon", protocols: on{load.KV, load.KVTLS, load.Publish}},
 	}
 	rouse := func(style string, protocols ...load.Protocol) server {
 		return server{name: "rouse-" + style, dir: "servers/rouse", flags: []string{"-style", style}, protocols: protocols}
@@ -43,7 +44,7 @@ func servers() []server {
 		rouse("hand", load.Echo, load.UDP),
 		rouse("gen", load.Echo, load.UDP, load.TLS),
 		rouse("coro", load.Echo, load.UDP),
-		example("kv", load.KV, load.Publish),
+		example("kv", load.KV, load.KVTLS, load.Publish),
 		example("proxy", load.Proxy),
 	} {
 		for _, p := range pollers.All {
@@ -55,6 +56,17 @@ func servers() []server {
 	echo := example("echo", load.Echo)
 	echo.idleOnly = true // its loop is rouse-gen's
 	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), echo)
+}
+
+// withBaseline adds a twin from another checkout for each server of rouse's.
+func withBaseline(all []server, checkout string) []server {
+	for _, s := range all {
+		if s.role != report.Floor && s.role != report.Peer {
+			s.name, s.dir = "old-"+s.name, filepath.Join(checkout, "benchmarks", s.dir)
+			all = append(all, s)
+		}
+	}
+	return all
 }
 
 func serverNames() (names []string) {
@@ -77,7 +89,7 @@ func (s server) args(r row, upstream, certFile string) []string {
 	switch r.protocol {
 	case load.Proxy:
 		args = append(args, "-to", upstream)
-	case load.TLS:
+	case load.TLS, load.KVTLS:
 		args = append(args, "-cert", certFile, "-key", certFile)
 	}
 	return args

@@ -38,6 +38,7 @@ var workloads = []workload{
 	{"latency", load.Echo, latency, []int{100}, []int{512}},
 	{"idle", load.Echo, memory, []int{10000}, []int{64}},
 	{"kv", load.KV, throughput, []int{100}, []int{64}},
+	{"kv-tls", load.KVTLS, throughput, []int{100}, []int{64}},
 	{"publish", load.Publish, throughput, []int{10000}, []int{64}},
 	{"proxy", load.Proxy, throughput, []int{100}, []int{64}},
 	{"proxy-bulk", load.Proxy, throughput, []int{4}, []int{4 << 20}},
@@ -79,6 +80,9 @@ func plan(o options) (rows []row, err error) {
 		entrants := slices.DeleteFunc(servers(), func(s server) bool { return !s.runs(w) || !chosen(o.servers, s.name) })
 		if !chosen(o.workloads, w.name) || len(entrants) == 0 {
 			continue
+		}
+		if o.baseline != "" {
+			entrants = withBaseline(entrants, o.baseline)
 		}
 		if len(o.conns) > 0 {
 			w.conns = o.conns

@@ -48,7 +48,7 @@ func (g *Generator) dial(c *conn) (err error) {
 		return err
 	}
 	switch g.job.Protocol {
-	case TLS:
+	case TLS, KVTLS:
 		return c.handshake(g.tls)
 	case Proxy:
 		// Dials go one at a time, so the next upstream connection is c's.

@@ -69,7 +69,7 @@ func Open(job Job, upstream int) (*Generator, error) {
 	if g.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return nil, err
 	}
-	if job.Protocol == TLS {
+	if job.Protocol.Secure() {
 		if g.tls, err = trust(job.Cert); err != nil {
 			return nil, err
 		}
@@ -97,7 +97,7 @@ func (g *Generator) Run(r Round) (Result, error) {
 	quantile := func(q float64) time.Duration { return time.Duration(g.latency.ValueAtQuantile(q)) }
 	res.P50, res.P99, res.P999 = quantile(50), quantile(99), quantile(99.9)
 	switch g.job.Protocol {
-	case KV:
+	case KV, KVTLS:
 		res.Requests *= Depth
 	case Publish:
 		res.Requests *= g.job.Conns

@@ -14,8 +14,12 @@ const (
 	TLS     Protocol = "tls"     // a message and its echo, over TLS
 	Proxy   Protocol = "proxy"   // a message one way; the generator is at both ends
 	KV      Protocol = "kv"      // a SET or a GET, in a pipeline of Depth
+	KVTLS   Protocol = "kv-tls"  // the same, over TLS
 	Publish Protocol = "publish" // a message that reaches one subscriber
 )
+
+// Secure reports whether p runs over TLS.
+func (p Protocol) Secure() bool { return p == TLS || p == KVTLS }
 
 // Depth is the number of commands in a pipeline.
 const Depth = 16

@@ -20,7 +20,7 @@ func (g *Generator) request(due time.Duration) error {
 	}
 	var request, reply []byte
 	switch g.job.Protocol {
-	case KV:
+	case KV, KVTLS:
 		if c.pipeline == nil {
 			c.pipeline, c.replies = g.pipeline(c.id)
 		}

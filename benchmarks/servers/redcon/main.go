@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/tls"
 	"sync"
 
 	"github.com/tidwall/redcon"
@@ -12,13 +13,20 @@ import (
 )
 
 func main() {
-	setup.Main(map[string]func(setup.Config) error{"kv": serve, "publish": serve})
+	setup.Main(map[string]func(setup.Config) error{"kv": serve, "kv-tls": serve, "publish": serve})
 }
 
 func serve(cfg setup.Config) error {
 	ln, err := cfg.Listen()
 	if err != nil {
 		return err
+	}
+	if cfg.Cert != "" {
+		config, err := cfg.TLS()
+		if err != nil {
+			return err
+		}
+		ln = tls.NewListener(ln, config)
 	}
 	setup.Ready(ln.Addr())
 

@@ -1,5 +1,0 @@
-//go:build !race
-
-package stream
-
-func poison([]byte) {}

@@ -1,7 +1,0 @@
-//go:build !unix
-
-package stream
-
-func resetOnClose(Conn) {}
-
-func delivery(Conn) deliveryState { return delivered }
