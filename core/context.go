@@ -1,8 +1,5 @@
 package core
 
-// pollBudget is how many operations a task may complete in one poll.
-const pollBudget = 128
-
 // A Context is a future's link to the task that polls it. It is valid only
 // during the call that it was passed to, on that goroutine.
 type Context struct {
@@ -29,28 +26,6 @@ func (cx *Context) Wake(w Waker) {
 	}
 }
 
-// Spend takes one operation from the task's budget for this poll, so that a
-// resource that is always ready cannot keep other tasks waiting. If it reports
-// false, the task has been woken and the caller returns [ErrPending].
-//
-// A future that polls several others starts with a different one after a poll
-// in which the budget ran out, or the first could starve the rest.
-func (cx *Context) Spend() bool {
-	ex := cx.ex
-	ex.budget--
-	return ex.budget >= 0 || cx.overspent()
-}
-
-//go:noinline // so that Spend can be
-func (cx *Context) overspent() bool {
-	cx.ex.pacer.countdown = 0 // a long poll: look at the clock after it
-	cx.Wake(cx.waker)
-	return false
-}
-
-// Exhausted reports whether the next [Context.Spend] would fail.
-func (cx *Context) Exhausted() bool { return cx.ex.budget <= 0 }
-
 // Deferred is work for the end of a poll; see [Context.Defer].
 type Deferred interface {
 	RunDeferred(cx *Context)
@@ -59,3 +34,21 @@ type Deferred interface {
 // Defer runs d, with a fresh budget, when the current task next waits or ends.
 // It lets a buffer collect the writes of one poll into one system call.
 func (cx *Context) Defer(d Deferred) { cx.ex.deferred = append(cx.ex.deferred, d) }
+
+// maxHeldBack bounds the memory that one poll keeps for its deferred work.
+const maxHeldBack = 1 << 20
+
+// HoldBack reports whether n more bytes may wait for the end of this poll, and
+// counts them if so. The caller then calls Defer; otherwise it does the work now.
+func (cx *Context) HoldBack(n int) bool {
+	if cx.ex.heldBack+n > maxHeldBack {
+		return false
+	}
+	cx.ex.heldBack += n
+	return true
+}
+
+// NoWaitContext returns a context whose waker does nothing. It lets a method
+// that is given none, such as Close, make a call that does not wait. Only ex's
+// tasks may use it while ex runs.
+func (ex *Executor) NoWaitContext() *Context { return &Context{ex, bell(nil)} }

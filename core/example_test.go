@@ -105,7 +105,7 @@ func ExampleExecutor_Stats() {
 	stats := expvar.Func(func() any { return ex.Stats() }) // for expvar.Publish
 	core.Spawn(ex, core.Sleep(time.Hour))
 	fmt.Println(stats)
-	// Output: {"Tasks":1,"Spawned":1,"Polls":0,"Sleeps":0,"Sources":0,"Timers":0}
+	// Output: {"Tasks":1,"Spawned":1,"Polls":0,"Sleeps":0,"Sources":0,"Timers":0,"LostBytes":0}
 }
 
 func ExampleExecutor_Tasks() {

@@ -13,21 +13,23 @@ import (
 // move between executors; more cores mean more executors.
 type Executor struct {
 	// Only the running loop, and the tasks that it polls, touch these.
-	cx       Context
-	budget   int
-	task     *Task // being polled or cancelled
-	round    *Task // what is left of the tasks that were ready together
-	ready    taskQueue
-	live     []*Task // those that have waited and not ended
-	main     *Task   // BlockOn's own
-	draining error   // if set, every task is cancelled with it
-	deferred []Deferred
-	idleCos  []*Co
-	fault    fault
-	pacer    pacer
-	counts   counts
-	wheel    wheel
-	reactor  Reactor // says itself which of its fields others touch
+	cx         Context
+	budget     int // operations left in this poll
+	bytesSpent int
+	heldBack   int   // bytes that wait for deferred
+	task       *Task // being polled or cancelled
+	round      *Task // what is left of the tasks that were ready together
+	ready      taskQueue
+	live       []*Task // those that have waited and not ended
+	main       *Task   // BlockOn's own
+	draining   error   // if set, every task is cancelled with it
+	deferred   []Deferred
+	idleCos    []*Co
+	fault      fault
+	pacer      pacer
+	counts     counts
+	wheel      wheel
+	reactor    Reactor // says itself which of its fields others touch
 
 	// Any goroutine.
 	stall     stallWatch

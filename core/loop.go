@@ -66,7 +66,8 @@ func (ex *Executor) runRound() {
 		if state&done != 0 {
 			continue
 		}
-		ex.task, ex.cx.waker, ex.budget = t, t, pollBudget
+		ex.task, ex.cx.waker = t, t
+		ex.renewBudget()
 		ex.stall.current.Store(t)
 		ex.counts.polls++
 		switch {
@@ -101,11 +102,12 @@ func (ex *Executor) runDeferred() {
 	for i := 0; i < len(ex.deferred); i++ {
 		// Nil marks what has run, for a loop that restarts after a panic.
 		if d := ex.deferred[i]; d != nil {
-			ex.deferred[i], ex.budget = nil, pollBudget
+			ex.deferred[i] = nil
+			ex.renewBudget()
 			d.RunDeferred(&ex.cx)
 		}
 	}
-	ex.deferred = ex.deferred[:0]
+	ex.deferred, ex.heldBack = ex.deferred[:0], 0
 }
 
 // hasMail reports whether another goroutine has left work for the loop.

@@ -39,6 +39,7 @@ type registration struct {
 	readers WakerSet // executor only, as are the next two
 	rare    *rareWaits
 	ready   Interest
+	watched bool // the poller has it; the executor sets this under reactor.mu
 	state   atomic.Uint32
 }
 
@@ -73,7 +74,14 @@ func (r *Reactor) init(ex *Executor) {
 
 func (r *Reactor) sources() int { return len(r.table) - len(r.vacant) }
 
-func (r *Reactor) register(fd int) (*registration, error) {
+// watch gives reg a token and its descriptor to the poller. It does nothing once
+// a Detach has begun, which wakes the waiters.
+func (r *Reactor) watch(reg *registration, fd int) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if reg.state.Load()&leaving != 0 {
+		return nil
+	}
 	index := uint32(len(r.table))
 	if n := len(r.vacant) - 1; n >= 0 {
 		index, r.vacant = r.vacant[n], r.vacant[:n]
@@ -81,21 +89,21 @@ func (r *Reactor) register(fd int) (*registration, error) {
 		r.table = append(r.table, nil)
 	}
 	r.generation++
-	// Most descriptors have room to write; input that is there will be reported.
-	reg := &registration{reactor: r, token: Token(r.generation)<<32 | Token(index), ready: Writable}
+	reg.token = Token(r.generation)<<32 | Token(index)
 	r.table[index] = reg
 	if err := r.poller.Register(fd, reg.token); err != nil {
 		r.forget(reg)
-		return nil, err
+		return err
 	}
-	return reg, nil
+	reg.watched = true
+	return nil
 }
 
-// deregister is safe from any goroutine.
-func (r *Reactor) deregister(fd int) error {
+// unwatch is safe from any goroutine.
+func (r *Reactor) unwatch(reg *registration, fd int) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.closed.Load() {
+	if r.closed.Load() || !reg.watched {
 		return nil
 	}
 	return r.poller.Deregister(fd)

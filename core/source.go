@@ -10,7 +10,7 @@ import (
 // built on it; programs rarely need it. The zero value is ready to use.
 //
 // An operation calls Ready, makes its system call, and on EAGAIN calls Wait.
-// The source joins the executor on which it first has to wait, and stays until
+// The source belongs to the first executor that claims it or waits for it, until
 // Detach or that executor's Close. The caller keeps fd open during every call.
 type Source struct {
 	reg       atomic.Pointer[registration]
@@ -20,7 +20,12 @@ type Source struct {
 // deadlines holds an instant for each direction, or zero for none.
 type deadlines [2]atomic.Int64
 
-func (d *deadlines) of(i Interest) *atomic.Int64 { return &d[i/Writable] }
+func (d *deadlines) of(i Interest) *atomic.Int64 {
+	if i == Readable {
+		return &d[0]
+	}
+	return &d[1]
+}
 
 func (s *Source) deadline(i Interest) instant {
 	if d := s.deadlines.Load(); d != nil {
@@ -37,40 +42,104 @@ func (s *Source) on(cx *Context) *registration {
 	return nil
 }
 
-// Joined reports whether the source is with cx's executor.
-func (s *Source) Joined(cx *Context) bool { return s.on(cx) != nil }
+// Claim makes the source belong to cx's executor, or gives [ErrWrongExecutor].
+// It makes no system call.
+func (s *Source) Claim(cx *Context) error {
+	if s.on(cx) != nil {
+		return nil
+	}
+	_, err := s.claim(cx)
+	return err
+}
+
+func (s *Source) claim(cx *Context) (*registration, error) {
+	for r := &cx.ex.reactor; ; {
+		old := s.reg.Load()
+		switch {
+		case old != nil && old.reactor == r:
+			return old, nil
+		case old != nil && !old.reactor.closed.Load():
+			return nil, ErrWrongExecutor
+		}
+		if reg := (&registration{reactor: r, ready: Readable | Writable}); s.reg.CompareAndSwap(old, reg) {
+			return reg, nil
+		}
+	}
+}
+
+// Executor returns the executor that the source belongs to, or nil. It is safe
+// from any goroutine.
+func (s *Source) Executor() *Executor {
+	if reg := s.reg.Load(); reg != nil {
+		return reg.reactor.ex
+	}
+	return nil
+}
+
+// Joined reports whether the poller of cx's executor watches the source.
+func (s *Source) Joined(cx *Context) bool {
+	reg := s.on(cx)
+	return reg != nil && reg.watched
+}
+
+// Contended reports whether a waker other than cx's waits to write.
+func (s *Source) Contended(cx *Context) bool {
+	reg := s.on(cx)
+	if reg == nil || reg.rare == nil {
+		return false
+	}
+	w := reg.rare.writers.w
+	return w != nil && w != cx.waker && !isDone(w)
+}
+
+// Expired reports whether the deadline of direction i has passed.
+func (s *Source) Expired(i Interest) bool {
+	d := s.deadline(i)
+	return d != 0 && d <= now()
+}
 
 // Ready returns nil if a system call in direction i, [Readable] or [Writable],
 // is worth trying. Otherwise it returns [os.ErrDeadlineExceeded] or what Wait
 // would.
 func (s *Source) Ready(cx *Context, fd int, i Interest) error {
-	if d := s.deadline(i); d != 0 && d <= now() {
+	if s.Expired(i) {
 		return os.ErrDeadlineExceeded
 	}
-	if reg := s.on(cx); reg != nil && reg.ready&i == 0 {
-		return s.wait(cx, reg, fd, i)
+	if reg := s.on(cx); reg != nil && reg.watched && reg.ready&i == 0 {
+		return reg.wait(cx, fd, i, s.deadline(i))
 	}
-	if !cx.Spend() {
+	if !cx.Proceed() {
 		return ErrPending
 	}
+	cx.SpendBytes(syscallCost - callCost)
 	return nil
 }
 
 // Wait forgets that direction i was ready, has cx's waker woken when it is
-// again, and returns [ErrPending] or what prevents that.
+// again or its deadline comes, and returns [ErrPending] or what prevents that.
 func (s *Source) Wait(cx *Context, fd int, i Interest) error {
-	reg := s.on(cx)
-	if reg == nil {
-		var err error
-		if reg, err = s.join(&cx.ex.reactor, fd); err != nil {
-			return err
-		}
+	err := s.Watch(cx, fd, i)
+	// Read after the claim: either SetDeadline finds the registration, or we find its deadline.
+	if reg, d := s.on(cx), s.deadline(i); err == ErrPending && reg != nil && reg.watched && d != 0 {
+		reg.wakeBy(d)
+	}
+	return err
+}
+
+// Watch is Wait without the deadline.
+func (s *Source) Watch(cx *Context, fd int, i Interest) error {
+	reg, err := s.claim(cx)
+	if err == nil && !reg.watched {
+		err = reg.reactor.watch(reg, fd)
+	}
+	if err != nil {
+		return err
 	}
 	reg.ready &^= i
 	if i == Readable {
 		reg.ready &^= Hangup
 	}
-	return s.wait(cx, reg, fd, i)
+	return reg.wait(cx, fd, i, 0)
 }
 
 // Drained records that a read on TCP came up short, which saves the next read
@@ -81,37 +150,20 @@ func (s *Source) Drained(cx *Context) {
 	}
 }
 
-func (s *Source) join(r *Reactor, fd int) (*registration, error) {
-	old := s.reg.Load()
-	if old != nil && !old.reactor.closed.Load() {
-		return nil, ErrWrongExecutor
-	}
-	reg, err := r.register(fd)
-	if err != nil {
-		return nil, err
-	}
-	if !s.reg.CompareAndSwap(old, reg) {
-		r.forget(reg)
-		if err := r.deregister(fd); err != nil {
-			return nil, err
-		}
-		return s.join(r, fd)
-	}
-	return reg, nil
-}
-
-func (s *Source) wait(cx *Context, reg *registration, fd int, i Interest) error {
+func (reg *registration) wait(cx *Context, fd int, i Interest, deadline instant) error {
 	// A Detach under way makes Arm fail, but it also wakes the waiters.
-	if err := reg.reactor.poller.Arm(fd, reg.token, i); err != nil && reg.state.Load()&leaving == 0 {
-		return err
+	if reg.watched {
+		if err := reg.reactor.poller.Arm(fd, reg.token, i); err != nil && reg.state.Load()&leaving == 0 {
+			return err
+		}
 	}
 	if i == Readable {
 		reg.readers.Add(cx.waker)
 	} else {
 		reg.rareWaits().writers.Add(cx.waker)
 	}
-	if d := s.deadline(i); d != 0 {
-		reg.wakeBy(d)
+	if deadline != 0 {
+		reg.wakeBy(deadline)
 	}
 	return ErrPending
 }
@@ -159,7 +211,7 @@ func (s *Source) Detach(fd int) error {
 	if reg == nil || reg.state.Or(leaving)&leaving != 0 {
 		return nil
 	}
-	err := reg.reactor.deregister(fd)
+	err := reg.reactor.unwatch(reg, fd)
 	s.reg.CompareAndSwap(reg, nil)
 	reg.post(left)
 	return err

@@ -10,6 +10,8 @@ type Stats struct {
 	Sleeps  int64 // times that no task was ready
 	Sources int64 // descriptors with the reactor
 	Timers  int64 // pending, deadlines included
+	// LostBytes counts output that a write had accepted and that was then given up.
+	LostBytes int64
 }
 
 // counts are the executor's own, so that counting costs no atomic operation.
@@ -18,6 +20,7 @@ type counts struct{ spawned, ended, polls, sleeps int64 }
 type publishedCounts struct {
 	spawned, ended, polls, sleeps, sources, timers atomic.Int64
 	submitted                                      atomic.Int64 // spawned from outside
+	lostBytes                                      atomic.Int64
 }
 
 func (ex *Executor) publish() {
@@ -43,8 +46,11 @@ func (ex *Executor) Stats() Stats {
 	p := &ex.published
 	ended := p.ended.Load() // first, so that Tasks is never negative
 	spawned := p.spawned.Load() + p.submitted.Load()
-	return Stats{spawned - ended, spawned, p.polls.Load(), p.sleeps.Load(), p.sources.Load(), p.timers.Load()}
+	return Stats{spawned - ended, spawned, p.polls.Load(), p.sleeps.Load(), p.sources.Load(), p.timers.Load(), p.lostBytes.Load()}
 }
+
+// CountLost adds to [Stats.LostBytes], from any goroutine. Package netio calls it.
+func (ex *Executor) CountLost(bytes int) { ex.published.lostBytes.Add(int64(bytes)) }
 
 // Tasks spawns a task that counts the other live tasks by their [TaskName].
 func (ex *Executor) Tasks() *JoinHandle[map[string]int] {

@@ -57,6 +57,21 @@ func (s *WakerSet) wake(cx *Context) {
 	}
 }
 
+// WakeOne takes the oldest waker out of the set and wakes it. It reports whether
+// there was one.
+func (s *WakerSet) WakeOne(cx *Context) bool {
+	first := *s
+	if list, ok := s.w.(*wakerList); ok && len(list.order) > 1 {
+		first.w, list.order[0] = list.order[0], nil
+		list.order = list.order[1:]
+		delete(list.has, first.w)
+	} else if s.w = nil; first.w == nil {
+		return false
+	}
+	first.wake(cx)
+	return true
+}
+
 type wakerList struct {
 	order []Waker
 	has   map[Waker]Void

@@ -3,46 +3,28 @@
 package netio
 
 import (
-	"sync"
+	"slices"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/bufpool"
 )
 
 // Large buffers save bulk transfers a quarter of their cost. Other connections
 // take small ones, since a blocked write keeps its buffer.
 const smallBuffer, largeBuffer = 64 << 10, 256 << 10
 
-var smallBuffers, largeBuffers sync.Pool
-
 // A Buffer holds the bytes of one read, up to 256 KB, in pooled memory.
-type Buffer struct {
-	space []byte
-	n     int // 0 while in the pool
-	pool  *sync.Pool
-}
-
-func getBuffer(large bool) *Buffer {
-	pool, size := &smallBuffers, smallBuffer
-	if large {
-		pool, size = &largeBuffers, largeBuffer
-	}
-	if b, ok := pool.Get().(*Buffer); ok {
-		return b
-	}
-	return &Buffer{space: make([]byte, size), pool: pool}
-}
+type Buffer bufpool.Buffer
 
 // Bytes returns what was read. It is valid until Release.
-func (b *Buffer) Bytes() []byte { return b.space[:b.n:b.n] }
+func (b *Buffer) Bytes() []byte { return slices.Clip((*bufpool.Buffer)(b).Bytes()) }
 
 // Release gives the buffer back. One that is never released is only garbage.
 func (b *Buffer) Release() {
-	if b.n == 0 {
+	if len(b.Bytes()) == 0 {
 		panic("netio: Buffer released twice")
 	}
-	poison(b.Bytes())
-	b.n = 0
-	b.pool.Put(b)
+	bufpool.Put((*bufpool.Buffer)(b))
 }
 
 // Borrow returns a future that reads into a pooled buffer. It takes the buffer
@@ -55,19 +37,29 @@ type BorrowFuture struct{ waiter }
 
 // Poll returns a buffer that is not empty, or io.EOF at the end of the stream.
 func (f BorrowFuture) Poll(cx *core.Context) (b *Buffer, err error) {
-	err = f.c.try(cx, core.Readable, func(fd int) (err error) {
-		large := f.c.state.Load()&bulk != 0
-		b = getBuffer(large)
-		switch b.n, err = f.c.read(cx, fd, b.space); {
-		case err != nil:
-			b.pool.Put(b)
-			b = nil
-		case large && b.n < smallBuffer:
-			f.c.state.And(^uint32(bulk))
-		case !large && b.n == smallBuffer:
-			f.c.state.Or(bulk)
+	c := f.c
+	if err := c.enter(cx); err != nil {
+		return nil, c.wrap("read", err)
+	}
+	err = c.try(cx, core.Readable, func(fd int) error {
+		size := smallBuffer
+		if c.is(bulk) {
+			size = largeBuffer
 		}
-		return err
+		buf := bufpool.Get(size)
+		n, err := c.read(cx, fd, buf.Room())
+		switch {
+		case err != nil:
+			bufpool.Put(buf)
+			return err
+		case n < smallBuffer:
+			c.clear(bulk)
+		default:
+			c.set(bulk)
+		}
+		buf.Added(n)
+		b = (*Buffer)(buf)
+		return nil
 	})
-	return b, f.c.wrap("read", err)
+	return b, c.readResult(err)
 }

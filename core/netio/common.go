@@ -34,15 +34,15 @@ func (d *desc) setDeadline(i core.Interest, t time.Time) error {
 	return nil
 }
 
-// Detach takes the descriptor off its executor. It joins the next one on which
-// it has to wait, so call it when no task is waiting.
+// Detach takes the descriptor off its executor. It goes to the next one that uses
+// it, so call it when no task is waiting.
 func (d *desc) Detach() error { return d.localError("detach", d.use(d.source.Detach)) }
 
 // SyscallConn gives access to the descriptor, for socket options and the like.
 // Its Read and Write never wait: they fail with EAGAIN if their function is not
 // done after one call.
 func (d *desc) SyscallConn() (syscall.RawConn, error) {
-	d.state.Or(exposed)
+	d.set(exposed)
 	return rawConn{d}, nil
 }
 

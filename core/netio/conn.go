@@ -3,32 +3,35 @@
 package netio
 
 import (
+	"errors"
 	"net"
 	"runtime"
+	"sync"
 	"sync/atomic"
-	"syscall"
 
-	"github.com/rouse-rt/rouse/core/internal/lease"
+	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/output"
 )
 
 // A Conn is a stream of bytes: a TCP or Unix connection, one end of a pipe, or
-// a descriptor of the program's own. One task may read while another writes.
+// a descriptor of the program's own. It belongs to the first executor that reads
+// or writes it, and any tasks of that executor may share it.
 type Conn struct {
 	desc
-	leaseSlot //nolint:unused // package lease finds it by its method
-	leaseHolds
-	tickets  atomic.Uint32 // numbers the calls of WriteAll
-	partials atomic.Pointer[partials]
+	turn output.Turn
+
+	// mu lets any goroutine close the connection. It guards highWater, the queue,
+	// and changes to out and to the flags closing, ending, sendFailed and detached.
+	mu        sync.Mutex
+	out       atomic.Pointer[sendQueue]
+	highWater int32 // 0 for the default
+
+	writes uint16 // begun and not ended; executor only
 
 	// An accepted IPv4 peer is kept here, so that its info can be shared.
 	peerIP   [4]byte
 	peerPort uint16
 }
-
-type (
-	leaseSlot  = lease.Slot //nolint:unused // as above
-	leaseHolds = lease.Holds
-)
 
 func newConn(fd int, in *info) *Conn {
 	c := &Conn{desc: desc{fd: int32(fd), info: in}}
@@ -36,32 +39,63 @@ func newConn(fd int, in *info) *Conn {
 	return c
 }
 
-// Close closes the descriptor; tasks that wait for it get net.ErrClosed. It does
-// not wait for SO_LINGER. If a layer of package stream has output for c, Close
-// closes that layer, which sends the output first.
-func (c *Conn) Close() error {
-	if lease.Postpone(&c.leaseHolds) {
-		c.source.Interrupt()
+// Claim makes c belong to cx's executor before its first read or write would, or
+// gives [core.ErrWrongExecutor].
+func (c *Conn) Claim(cx *core.Context) error { return c.wrap("claim", c.enter(cx)) }
+
+// enter starts every read and write.
+func (c *Conn) enter(cx *core.Context) error {
+	if c.is(closing | detached) {
+		return c.takeOver(cx)
+	}
+	return c.source.Claim(cx)
+}
+
+// enterWrite is enter, except that a write which began before Close may end.
+func (c *Conn) enterWrite(cx *core.Context) error {
+	err := c.enter(cx)
+	if err == net.ErrClosed && c.source.Executor() == cx.Executor() && c.writes > 0 {
 		return nil
 	}
-	runtime.SetFinalizer(c, nil)
-	return c.wrap("close", c.close())
+	return err
 }
 
-// CloseWrite sends the end of stream and leaves reading open. The write end of
-// a pipe has no other half, so it is closed.
-func (c *Conn) CloseWrite() error {
-	if c.info.writeOnly {
-		return c.Close()
+// Detach takes c off its executor. It goes to the next one that uses it, and so
+// does the output that is queued by then. Call it when no task is waiting.
+func (c *Conn) Detach() error {
+	c.mu.Lock()
+	defer c.unlock()
+	if q := c.out.Load(); q != nil && !c.is(closing) {
+		if q.writing {
+			return c.describe("detach", errors.New("a layer is still writing; Flush it first"))
+		}
+		if c.send(q); q.size > 0 {
+			c.set(detached)
+			return nil
+		}
+		q.dismissSender()
 	}
-	return c.shutdown(syscall.SHUT_WR)
+	return c.desc.Detach()
 }
 
-// CloseRead ends reading from a socket and leaves writing open.
-func (c *Conn) CloseRead() error { return c.shutdown(syscall.SHUT_RD) }
-
-func (c *Conn) shutdown(how int) error {
-	return c.wrap("close", named("shutdown", c.use(func(fd int) error { return syscall.Shutdown(fd, how) })))
+// takeOver finishes a Detach that had to leave output with the old executor.
+func (c *Conn) takeOver(cx *core.Context) error {
+	c.mu.Lock()
+	defer c.unlock()
+	if err := c.checkOpen(); err != nil {
+		return err
+	}
+	if c.is(detached) {
+		c.clear(detached)
+		if q := c.out.Load(); q != nil {
+			q.dismissSender()
+			q.ex = cx.Executor()
+		}
+		if err := c.call(c.source.Detach); err != nil {
+			return err
+		}
+	}
+	return c.source.Claim(cx)
 }
 
 // LocalAddr returns this end's address, which must not be modified.

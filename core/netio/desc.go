@@ -21,16 +21,44 @@ type desc struct {
 	state  atomic.Uint32
 	fd     int32
 	info   *info // set before the descriptor is shared
+	flags  atomic.Uint32
 }
 
 // The parts of desc.state.
 const (
-	shortUse = 1       // one system call of ours
-	longUse  = 1 << 15 // the user's function, which may even call Close
-	bulk     = 1 << 29 // the last Borrow filled a small buffer
-	exposed  = 1 << 30 // SyscallConn may read behind the reactor's back
+	shortUse = 1       // one system call of ours, which Close waits for
+	longUse  = 1 << 15 // any other use, which may even call Close
 	closed   = 1 << 31
 )
+
+// The bits of desc.flags. All but the first are a Conn's.
+const (
+	exposed    = 1 << iota // SyscallConn has given the descriptor out
+	closing                // Close or Abort has been called; a sender may still use the descriptor
+	ending                 // the end of the stream follows the output
+	ended                  // it has been sent
+	sendFailed             // the send queue has the error
+	detached               // the old executor sends the queue until another takes over
+	wrote                  // the kernel may hold output
+	replied                // no read has followed the last write of a layer
+	readEnded              // a read has given io.EOF
+	bulk                   // the last Borrow filled a small buffer
+)
+
+// is reports whether any of the flags is set.
+func (d *desc) is(flags uint32) bool { return d.flags.Load()&flags != 0 }
+
+func (d *desc) set(flags uint32) {
+	if d.flags.Load()&flags != flags {
+		d.flags.Or(flags)
+	}
+}
+
+func (d *desc) clear(flags uint32) {
+	if d.is(flags) {
+		d.flags.And(^flags)
+	}
+}
 
 // info describes a descriptor. It never changes, so connections may share one.
 type info struct {
@@ -42,7 +70,7 @@ type info struct {
 }
 
 func (d *desc) checkOpen() error {
-	if d.state.Load()&closed != 0 {
+	if d.state.Load()&closed != 0 || d.is(closing) {
 		return net.ErrClosed
 	}
 	return nil
@@ -62,7 +90,7 @@ func (d *desc) acquire(use uint32) bool {
 }
 
 func (d *desc) release(use uint32) {
-	if d.state.Add(-use)&^(bulk|exposed) == closed {
+	if d.state.Add(-use) == closed {
 		_ = d.destroy() // Close has returned already
 	}
 }
@@ -75,7 +103,7 @@ func (d *desc) close() error {
 	for d.state.Load()%longUse != 0 {
 		runtime.Gosched()
 	}
-	if d.state.Add(^uint32(longUse-1))&^(bulk|exposed) == closed {
+	if d.state.Add(^uint32(longUse-1)) == closed {
 		return d.destroy()
 	}
 	d.source.Interrupt()
@@ -90,8 +118,16 @@ func (d *desc) destroy() error {
 	return detachErr
 }
 
-// use calls op while the descriptor stays open.
+// use calls op on the user's behalf, while the descriptor stays open.
 func (d *desc) use(op func(fd int) error) error {
+	if err := d.checkOpen(); err != nil {
+		return err
+	}
+	return d.call(op)
+}
+
+// call is use for the work that goes on after a Conn's Close.
+func (d *desc) call(op func(fd int) error) error {
 	if !d.acquire(longUse) {
 		return net.ErrClosed
 	}

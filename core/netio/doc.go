@@ -2,11 +2,16 @@
 // futures, for Linux, macOS and the BSDs. Addresses, defaults and errors are
 // those of package net.
 //
-// A descriptor joins the executor on which it first has to wait. Waiting for it
-// on another gives [core.ErrWrongExecutor], until Detach lets it move. Close,
-// Detach, the deadlines and the addresses are safe from any goroutine. A
-// descriptor that becomes unreachable is closed in the end.
+// A [Conn] belongs to the first executor that reads or writes it, and any other
+// descriptor to the first that has to wait for it. Doing so on another gives
+// [core.ErrWrongExecutor], until Detach lets it move. Close, Abort, Detach, the
+// deadlines and the addresses are safe from any goroutine. A descriptor that
+// becomes unreachable is closed in the end.
 //
-// Reads, writes and accepts are small values that allocate nothing. The Poll
-// methods are the same operations for hand-written futures.
+// Output that the kernel has not taken waits in the Conn's send queue, whatever
+// layers stand on it. So closing the Conn loses nothing.
+//
+// Reads, writes and accepts are small values that allocate nothing, except for a
+// write that is vectored or over 64 KB. The Poll methods
+// are the same operations for hand-written futures.
 package netio

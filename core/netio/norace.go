@@ -4,4 +4,3 @@ package netio
 
 func kernelRead([]byte)  {}
 func kernelWrote([]byte) {}
-func poison([]byte)      {}

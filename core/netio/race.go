@@ -11,10 +11,3 @@ import (
 
 func kernelRead(p []byte)  { runtime.RaceReadRange(unsafe.Pointer(unsafe.SliceData(p)), len(p)) }
 func kernelWrote(p []byte) { runtime.RaceWriteRange(unsafe.Pointer(unsafe.SliceData(p)), len(p)) }
-
-// poison makes the use of a released buffer show.
-func poison(p []byte) {
-	for i := range p {
-		p[i] = 0xDB
-	}
-}

@@ -3,8 +3,10 @@
 package netio
 
 import (
+	"errors"
 	"io"
 	"net"
+	"syscall"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -12,14 +14,33 @@ import (
 // PollRead reads what has arrived into p. It gives io.EOF at the end of the
 // stream, and never both bytes and an error.
 func (c *Conn) PollRead(cx *core.Context, p []byte) (n int, err error) {
-	if len(p) == 0 {
-		return 0, c.wrap("read", c.checkOpen())
+	if err = c.enter(cx); err == nil && len(p) > 0 {
+		err = c.try(cx, core.Readable, func(fd int) (err error) {
+			n, err = c.read(cx, fd, p)
+			return err
+		})
 	}
-	err = c.try(cx, core.Readable, func(fd int) (err error) {
-		n, err = c.read(cx, fd, p)
-		return err
-	})
-	return n, c.wrap("read", err)
+	return n, c.readResult(err)
+}
+
+// readResult ends every read. It keeps a failure in sending from looking like a
+// clean end, or like an answer that is still to come. A peer that has hung up
+// may have sent last words, which are read first.
+func (c *Conn) readResult(err error) error {
+	switch err {
+	case nil, core.ErrPending:
+		c.clear(replied)
+	case io.EOF:
+		c.set(readEnded)
+	}
+	if (err == io.EOF || err == core.ErrPending) && c.is(sendFailed) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if q := c.out.Load(); q != nil && (err == io.EOF && !errors.Is(q.err, syscall.EPIPE) || !hungUp(q.err)) {
+			return q.err
+		}
+	}
+	return c.wrap("read", err)
 }
 
 func (c *Conn) read(cx *core.Context, fd int, p []byte) (int, error) {
@@ -62,13 +83,16 @@ type ReadableFuture struct{ waiter }
 // Poll implements [core.Future].
 func (f ReadableFuture) Poll(cx *core.Context) (core.Void, error) {
 	c := f.c
+	if err := c.enter(cx); err != nil {
+		return core.Void{}, c.wrap("read", err)
+	}
 	if !c.acquire(shortUse) {
 		return core.Void{}, c.wrap("read", net.ErrClosed)
 	}
 	defer c.release(shortUse)
 	fd := int(c.fd)
 	err := c.source.Ready(cx, fd, core.Readable)
-	if err == nil && (!c.source.Joined(cx) || c.state.Load()&exposed != 0) && !sysReadable(fd) {
+	if err == nil && (!c.source.Joined(cx) || c.is(exposed)) && !sysReadable(fd) {
 		err = c.source.Wait(cx, fd, core.Readable)
 	}
 	return core.Void{}, c.wrap("read", err)

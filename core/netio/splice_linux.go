@@ -1,52 +1,29 @@
-package stream
+package netio
 
 import (
+	"io"
+	"net"
 	"runtime"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/netio"
 )
 
-const (
-	// spliceSize is the largest pipe that Linux gives without privileges, by default.
-	spliceSize = 1 << 20
-	// spliceKeep is how long an unused pipe is kept, within a factor of two. It
-	// takes two descriptors, and a share of the kernel's limit on pipe memory.
-	spliceKeep = 250 * time.Millisecond
-)
+// spliceSize is the largest pipe that Linux gives without privileges, by default.
+const spliceSize = 1 << 20
 
-// A splice is a pump's way through the kernel, between two TCP connections.
 type splice struct {
-	dst, src    rawSocket
-	fill, empty func(fd int) error // made once; they set moved
-	pipe        [2]int
-	held, moved int
-	cleanup     runtime.Cleanup
-	used        bool // since the timer was set
-	timer       core.Timer
+	dst, src *Conn
+	pipe     [2]int
+	cleanup  runtime.Cleanup
 }
 
-// A rawSocket is what a netio.Conn's SyscallConn gives.
-type rawSocket interface {
-	Try(cx *core.Context, i core.Interest, op func(fd int) error) error
-}
-
-// spliceable returns nil for a wrapper too, which may want to see the bytes.
-func spliceable(c Conn) rawSocket {
-	if _, ok := c.(*netio.Conn); !ok {
-		return nil
-	}
-	raw, _ := rawTCP(c).(rawSocket)
-	return raw
-}
-
-// newSplice returns nil if the bytes have to be copied.
-func newSplice(dst, src Conn) *splice {
-	s := &splice{dst: spliceable(dst), src: spliceable(src), used: true}
+// NewSplice returns nil unless both ends are a TCP [*Conn] and a large pipe is to
+// be had. A wrapper does not count, since it may want to see the bytes.
+func NewSplice(dst, src io.Closer) Splice {
+	s := &splice{dst: tcpConn(dst), src: tcpConn(src)}
 	if s.dst == nil || s.src == nil || syscall.Pipe2(s.pipe[:], syscall.O_CLOEXEC|syscall.O_NONBLOCK) != nil {
 		return nil
 	}
@@ -55,57 +32,50 @@ func newSplice(dst, src Conn) *splice {
 		return nil
 	}
 	s.cleanup = runtime.AddCleanup(s, closePipe, s.pipe)
-	s.fill = func(fd int) error {
-		if err := s.move(fd, s.pipe[1], spliceSize); err != syscall.EAGAIN {
-			return err
-		}
-		return nil
-	}
-	s.empty = func(fd int) error { return s.move(s.pipe[0], fd, s.held) }
 	return s
 }
 
-func (s *splice) move(from, to, most int) error {
-	n, _, errno := syscall.RawSyscall6(unix.SYS_SPLICE, uintptr(from), 0, uintptr(to), 0, uintptr(most), unix.SPLICE_F_NONBLOCK)
-	if errno != 0 {
-		return errno
+func tcpConn(v io.Closer) *Conn {
+	if c, ok := v.(*Conn); ok {
+		if _, tcp := c.info.local.(*net.TCPAddr); tcp {
+			return c
+		}
 	}
-	s.moved = int(n)
 	return nil
 }
 
-func (s *splice) holds() bool { return s != nil && s.held > 0 }
-
-// pollRead fills the pipe. A count of zero calls for an ordinary read: splice
-// cannot tell the end of the stream, or an empty socket, from urgent data.
-func (s *splice) pollRead(cx *core.Context) (int, error) {
-	s.moved = 0
-	err := s.src.Try(cx, core.Readable, s.fill)
-	s.held += s.moved
-	return s.moved, err
-}
-
-func (s *splice) pollWrite(cx *core.Context) (int, error) {
-	s.moved, s.used = 0, true
-	err := s.dst.Try(cx, core.Writable, s.empty)
-	s.held -= s.moved
-	return s.moved, err
-}
-
-// stale reports whether the pipe has gone unused; if not, cx is woken to ask again.
-func (s *splice) stale(cx *core.Context) bool {
-	for rang(cx, &s.timer) {
-		if !s.used {
-			return true
-		}
-		s.used = false
-		s.timer.Reset(spliceKeep)
+func (s *splice) PollRead(cx *core.Context) (n int, err error) {
+	if err = s.src.enter(cx); err == nil {
+		err = s.src.try(cx, core.Readable, func(fd int) (err error) {
+			if n, err = sysSplice(fd, s.pipe[1]); err == syscall.EAGAIN {
+				return nil
+			}
+			return err
+		})
 	}
-	return false
+	return n, s.src.readResult(err)
 }
 
-func (s *splice) close() {
-	s.timer.Cancel()
+func (s *splice) PollWrite(cx *core.Context) (n int, err error) {
+	if err := s.dst.PollFlush(cx); err != nil {
+		return 0, err
+	}
+	s.dst.set(wrote)
+	return n, s.dst.writeFailed(cx, s.dst.try(cx, core.Writable, func(fd int) (err error) {
+		n, err = sysSplice(s.pipe[0], fd)
+		return err
+	}))
+}
+
+func sysSplice(from, to int) (int, error) {
+	n, _, errno := syscall.RawSyscall6(unix.SYS_SPLICE, uintptr(from), 0, uintptr(to), 0, spliceSize, unix.SPLICE_F_NONBLOCK)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), nil
+}
+
+func (s *splice) Close() {
 	s.cleanup.Stop()
 	closePipe(s.pipe)
 }

@@ -11,3 +11,6 @@ func sysAccept(listener int) (int, netip.AddrPort, error) {
 	fd, peer, err := syscall.Accept4(listener, socketFlags)
 	return fd, addrPortOf(peer), err
 }
+
+// sysUnacknowledged returns 0, for unknown.
+func sysUnacknowledged(int) int { return 0 }

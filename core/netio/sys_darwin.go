@@ -32,3 +32,9 @@ func prepare(fd int, err error) (int, error) {
 	}
 	return fd, nil
 }
+
+// sysUnacknowledged returns how much output a TCP socket holds, or 0 if unknown.
+func sysUnacknowledged(fd int) int {
+	n, _ := syscall.GetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_NWRITE)
+	return n
+}

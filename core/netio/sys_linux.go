@@ -124,3 +124,9 @@ func hasShortReads(fd int) bool {
 	protocol, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_PROTOCOL)
 	return err == nil && protocol == unix.IPPROTO_TCP
 }
+
+// sysUnacknowledged returns how much output a TCP socket holds, or 0 if unknown.
+func sysUnacknowledged(fd int) int {
+	n, _ := unix.IoctlGetUint32(fd, unix.SIOCOUTQ)
+	return int(n)
+}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/internal/lease"
 	"github.com/rouse-rt/rouse/core/netio"
 )
 
@@ -86,7 +85,6 @@ func (a *acceptor[F]) assign(cx *core.Context, conn *netio.Conn) {
 	w.conns.Add(1)
 	a.open.Add(1)
 
-	lease.Lend(conn)
 	var on core.Spawner = w.ex
 	if w.ex == cx.Executor() {
 		on = cx

@@ -2,8 +2,8 @@
 // on one executor for each core.
 //
 // Each connection goes to the worker that has the fewest, and is closed however
-// its handler ends: by a result, a panic or a cancellation. Output that a
-// stream on top of it still holds is sent first.
+// its handler ends: by a result, a panic or a cancellation. Its queued output
+// is sent first.
 //
 // A handler's error is logged: at debug level if it only says that the peer or
 // the network ended the connection, and otherwise as a warning.

@@ -20,8 +20,8 @@ type Option func(*config)
 // WithWorkers sets the number of executors. Zero, the default, means GOMAXPROCS.
 func WithWorkers(n int) Option { return func(c *config) { c.workers = n } }
 
-// WithMaxConns caps the connections being served. Further ones wait in the
-// listener's backlog. Zero, the default, means no cap.
+// WithMaxConns caps the open connections, those that are closing too. Further
+// ones wait in the listener's backlog. Zero, the default, means no cap.
 func WithMaxConns(n int) Option { return func(c *config) { c.maxConns = n } }
 
 // WithGrace sets how long handlers have to finish once the server is stopping.

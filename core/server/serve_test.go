@@ -3,16 +3,12 @@
 package server_test
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"net"
 	"os"
 	"runtime"
-	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -26,6 +22,7 @@ import (
 	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/pollerkit"
 	"github.com/rouse-rt/rouse/core/server"
+	"github.com/rouse-rt/rouse/core/stream"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -38,20 +35,7 @@ type rig struct {
 	ln     *netio.Listener
 	stop   context.CancelFunc
 	result core.Shared[core.Void]
-	mu     sync.Mutex
-	log    bytes.Buffer
-}
-
-func (r *rig) Write(p []byte) (int, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.log.Write(p)
-}
-
-func (r *rig) logged(text string) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return strings.Count(r.log.String(), text)
+	log    testkit.Log
 }
 
 func start(t *testing.T, setup func(*server.Worker) handler, options ...server.Option) *rig {
@@ -60,7 +44,7 @@ func start(t *testing.T, setup func(*server.Worker) handler, options ...server.O
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	r := &rig{t: t, ln: ln, stop: stop}
-	options = append([]server.Option{server.WithWorkers(2), server.WithLogger(slog.New(slog.NewTextHandler(r, nil)))}, options...)
+	options = append([]server.Option{server.WithWorkers(2), server.WithLogger(r.log.Logger())}, options...)
 	go func() {
 		r.result.Complete(core.Void{}, server.ServeWorkers(ctx, ln, pollerkit.NewPoll, setup, options...))
 	}()
@@ -133,7 +117,7 @@ func TestConnectionsAreSpreadEvenly(t *testing.T) {
 	}
 	on[1] = nil
 	connect(4)
-	assert.Zero(t, r.logged("handler failed"), "the end of a stream is not news")
+	assert.Zero(t, r.log.Count("handler failed"), "the end of a stream is not news")
 }
 
 func TestConnectionIsClosedHoweverItsHandlerEnds(t *testing.T) {
@@ -158,7 +142,7 @@ func TestConnectionIsClosedHoweverItsHandlerEnds(t *testing.T) {
 			}
 			r.stop()
 			require.NoError(t, r.wait())
-			assert.Positive(t, r.logged(logs))
+			assert.Positive(t, r.log.Count(logs))
 		})
 	}
 }
@@ -175,6 +159,22 @@ func TestCapHoldsConnectionsBack(t *testing.T) {
 	require.NoError(t, first.Close())
 	require.NoError(t, third.SetReadDeadline(time.Now().Add(20*time.Second)))
 	r.readByte(third)
+}
+
+func TestCapCountsConnectionsThatLinger(t *testing.T) {
+	r := start(t, func(*server.Worker) handler {
+		return func(c *netio.Conn) core.Future[core.Void] {
+			return core.AsyncVoid(func(co *core.Co) error { return core.Do(co, stream.New(c).WriteAll([]byte("bye"))) })
+		}
+	}, server.WithMaxConns(1))
+	first, second := r.dial(), r.dial()
+	assert.Equal(t, "bye", r.rest(first))
+	require.NoError(t, second.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
+	_, err := second.Read(make([]byte, 1))
+	require.ErrorIs(t, err, os.ErrDeadlineExceeded)
+
+	require.NoError(t, errors.Join(first.Close(), second.SetReadDeadline(time.Now().Add(20*time.Second))))
+	assert.Equal(t, "bye", r.rest(second))
 }
 
 func TestGracefulStop(t *testing.T) {
@@ -265,7 +265,7 @@ func TestServerOutlastsRunningOutOfDescriptors(t *testing.T) {
 	for _, fd := range clients {
 		require.NoError(t, syscall.Connect(fd, to))
 	}
-	require.Eventually(t, func() bool { return r.logged("too many open files") > 0 }, 20*time.Second, time.Millisecond)
+	require.Eventually(t, func() bool { return r.log.Count("too many open files") > 0 }, 20*time.Second, time.Millisecond)
 	time.Sleep(100 * time.Millisecond) // several more tries
 	restore()
 
@@ -274,5 +274,27 @@ func TestServerOutlastsRunningOutOfDescriptors(t *testing.T) {
 		_, err := f.Read(make([]byte, 1))
 		require.NoError(t, errors.Join(err, f.Close()))
 	}
-	assert.Equal(t, 1, r.logged("cannot accept"))
+	assert.Equal(t, 1, r.log.Count("cannot accept"))
+}
+
+func TestAnotherWorkersConnectionIsWrittenThroughItsExecutor(t *testing.T) {
+	var owner core.Shared[*server.Worker]
+	var conn core.Shared[*netio.Conn]
+	r := start(t, func(w *server.Worker) handler {
+		return func(c *netio.Conn) core.Future[core.Void] {
+			owner.Complete(w, nil)
+			conn.Complete(c, nil)
+			return w.Stopping() // it never touches c
+		}
+	})
+	client := r.dial()
+	w, _ := owner.Wait()
+	c, _ := conn.Wait()
+	testkit.Run(t, func(co *core.Co) {
+		assert.ErrorIs(t, core.Do(co, c.WriteAll([]byte("wrong"))), core.ErrWrongExecutor)
+	})
+	_, err := core.Spawn(w.Executor(), c.WriteAll([]byte("news"))).Wait()
+	require.NoError(t, err)
+	r.stop()
+	assert.Equal(t, "news", r.rest(client))
 }

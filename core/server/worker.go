@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/internal/lease"
 	"github.com/rouse-rt/rouse/core/netio"
 )
 
@@ -47,41 +46,62 @@ type worker[F core.Future[core.Void]] struct {
 	conns  atomic.Int64
 }
 
-// A session is the task of one connection. It makes the handler's future at its
-// first poll, so that all of the handler runs on the worker.
+// A session is the task of one connection, until its descriptor is free. It makes
+// the handler's future at its first poll, so that all of the handler runs on the worker.
 type session[F core.Future[core.Void]] struct {
 	worker  *worker[F]
-	conn    *netio.Conn // nil once closed
+	conn    *netio.Conn
 	handler F
 	started atomic.Bool // handler is set; read by TaskName
+	ended   bool        // the handler has finished or been cancelled
 }
 
 func (s *session[F]) Poll(cx *core.Context) (core.Void, error) {
 	if !s.started.Load() {
+		_ = s.conn.Claim(cx) // nobody else has it yet
 		s.handler = s.worker.handle(s.conn)
 		s.started.Store(true)
 	}
-	_, err := s.handler.Poll(cx)
-	if err == core.ErrPending {
-		return core.Void{}, err
+	if !s.ended {
+		_, err := s.handler.Poll(cx)
+		if err == core.ErrPending {
+			return core.Void{}, err
+		}
+		if s.ended = true; err != nil {
+			s.report(core.Final(err))
+		}
+		s.worker.conns.Add(-1)
 	}
-	conn := s.conn
-	s.close()
-	if err != nil {
-		s.report(conn, core.Final(err))
-	}
-	return core.Void{}, nil
+	return closing{s.worker.server.leave, s.conn}.Poll(cx)
 }
 
+// Cancel comes after a panic, or as the executor closes.
 func (s *session[F]) Cancel() {
-	if s.conn == nil {
-		return
-	}
-	defer s.close() // also if the handler's Cancel panics
-	if s.started.Load() {
-		core.Cancel(s.handler)
+	// Also if the handler's Cancel panics.
+	defer core.Spawn(s.worker.ex, closing{s.worker.server.leave, s.conn})
+	if !s.ended {
+		s.worker.conns.Add(-1)
+		if s.started.Load() {
+			core.Cancel(s.handler)
+		}
 	}
 }
+
+// closing closes a connection, which counts against the cap while it lingers.
+type closing struct {
+	leave func()
+	conn  *netio.Conn
+}
+
+func (c closing) Poll(cx *core.Context) (core.Void, error) {
+	err := c.conn.PollClose(cx)
+	if err == nil {
+		c.leave()
+	}
+	return core.Void{}, err
+}
+
+func (c closing) Cancel() { _ = c.conn.Close() } // the handler may have closed it
 
 func (s *session[F]) TaskName() string {
 	if s.started.Load() {
@@ -90,21 +110,13 @@ func (s *session[F]) TaskName() string {
 	return core.TaskName(s.worker.handle)
 }
 
-func (s *session[F]) close() {
-	conn := s.conn
-	s.conn = nil
-	s.worker.conns.Add(-1)
-	defer s.worker.server.leave()
-	_ = lease.Reclaim(conn) // the handler may have closed it
-}
-
-func (s *session[F]) report(conn *netio.Conn, err error) {
+func (s *session[F]) report(err error) {
 	level, logger := slog.LevelWarn, s.worker.server.logger
 	if routine(err) {
 		level = slog.LevelDebug
 	}
 	if ctx := context.Background(); logger.Enabled(ctx, level) {
-		logger.Log(ctx, level, "server: handler failed", "peer", conn.RemoteAddr().String(), "error", err)
+		logger.Log(ctx, level, "server: handler failed", "peer", s.conn.RemoteAddr().String(), "error", err)
 	}
 }
 

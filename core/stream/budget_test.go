@@ -12,18 +12,6 @@ import (
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
-func TestHighMarkHoldsNothingBackFromAConnWithRoom(t *testing.T) {
-	inTask(t, func(co *core.Co) {
-		c := new(script)
-		s := stream.New(c)
-		s.SetHighWater(32 << 20)
-		for range 2000 {
-			must(t, s.TryWrite(co.Context(), make([]byte, 64)))
-		}
-		assert.Len(t, c.writes, 1)
-	})
-}
-
 func TestLoopsThatStayInTheBufferYield(t *testing.T) {
 	stuck := func([]byte, bool) (int, []byte, error) { return 0, []byte{}, nil }
 	for name, step := range map[string]func(*core.Co, *stream.Stream) error{

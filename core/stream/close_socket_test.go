@@ -32,14 +32,15 @@ func TestClosingTheSocketLosesNoOutput(t *testing.T) {
 			var closed core.Shared[core.Void]
 			var got core.Shared[[]byte]
 			go func() {
-				defer client.Close()
 				if secure {
 					c := tls.Client(client, clientConfig)
 					assert.NoError(t, c.Handshake())
 					client = c
 				}
 				_, _ = closed.Wait()
-				got.Complete(io.ReadAll(client))
+				all, err := io.ReadAll(client)
+				_ = client.Close()
+				got.Complete(all, err)
 			}()
 
 			testkit.Run(t, func(co *core.Co) {

@@ -78,18 +78,18 @@ func TestCloseLingersUntilASilentPeerHasTheReply(t *testing.T) {
 	assert.Equal(t, "no", string(got))
 }
 
-func TestPeerSeesAResetWhenOutputIsLost(t *testing.T) {
+func TestWriteDeadlineCostsNoAcceptedByte(t *testing.T) {
 	c, peer := tcpPair(t)
 	testkit.Run(t, func(co *core.Co) {
-		s := stream.New(c)
+		s, got := stream.New(c), new(core.Shared[[]byte])
 		must(t, c.SetWriteDeadline(time.Now().Add(50*time.Millisecond)))
 		n, err := core.Await(co, s.WriteAll(make([]byte, 64<<20)))
 		assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
 		assert.Less(t, n, 64<<20)
-		assert.ErrorIs(t, s.Close(), os.ErrDeadlineExceeded)
+		must(t, s.Close())
+		go func() { got.Complete(io.ReadAll(peer)) }()
+		assert.Equal(t, n, len(await(t, co, got)))
 	})
-	_, err := io.ReadAll(peer)
-	assert.ErrorIs(t, err, syscall.ECONNRESET)
 }
 
 func TestClientThatWaitedForAnAnswerClosesAtOnce(t *testing.T) {
@@ -113,9 +113,7 @@ func TestClientThatWaitedForAnAnswerClosesAtOnce(t *testing.T) {
 			await(t, co, s.WriteAll([]byte("hi\n")))
 			assert.Equal(t, "hi", string(await(t, co, s.ReadLine())))
 			must(t, s.Close())
-			await(t, co, core.Yield(co.Context())) // close_notify leaves
-			await(t, co, core.Yield(co.Context()))
-			assert.ErrorIs(t, c.Close(), net.ErrClosed)
+			assert.NoError(t, c.PollClose(co.Context()))
 		})
 	}
 }
@@ -145,21 +143,4 @@ func TestPeerSeesAResetWhenTheExecutorCutsADrainShort(t *testing.T) {
 		_, err = io.Copy(io.Discard, peer)
 		assert.ErrorIs(t, err, syscall.ECONNRESET)
 	}
-}
-
-func TestCloseOverTLSHasOneTimeLimit(t *testing.T) {
-	inBubble(t, func(t *testing.T, co *core.Co) {
-		a, b := stream.Pair()
-		client, server := configs(t)
-		c, secure := shakeHands(t, co, a, b, client, server)
-		s, peer, start := stream.New(secure), stream.New(c), time.Now()
-		must(t, s.TryWrite(co.Context(), make([]byte, 1<<20)))
-		must(t, s.Close())
-		for core.Do(co, peer.WriteAll([]byte("x"))) == nil {
-			if await(t, co, core.Sleep(100*time.Millisecond)); time.Since(start) > 20*time.Second {
-				_ = core.Do(co, peer.ReadAvailable()) // the reply, and then its end
-			}
-		}
-		assert.InDelta(t, 30, time.Since(start).Seconds(), 1)
-	})
 }

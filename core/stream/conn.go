@@ -1,97 +1,58 @@
 package stream
 
 import (
-	"iter"
+	"net"
+	"time"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/internal/lease"
+	"github.com/rouse-rt/rouse/core/netio"
 )
 
-// A Conn is a stream of bytes in two directions. A Poll method that gives
-// [core.ErrPending] wakes every task that it gave that to. Neither gives both a
-// count and an error, nor, unless p is empty, neither.
+// A Conn is a stream of bytes in two directions. A method that gives
+// [core.ErrPending] wakes every task that it gave that to.
+//
+// Unsent output waits at the bottom, in the socket. A layer keeps none
+// across a wait: it embeds the Conn under it, and overrides what it changes. Every byte passes through
+// PollRead or PollWrite, which return n > 0 or an error, never both, unless p is
+// empty.
 type Conn interface {
 	// PollRead reads what has arrived, and gives io.EOF at the end of the stream.
 	PollRead(cx *core.Context, p []byte) (int, error)
 	// PollWrite takes as much of p as there is room for.
 	PollWrite(cx *core.Context, p []byte) (int, error)
+	// BeginWrite starts a write that is taken whole. After a nil result, PollWrite
+	// must not wait, and closing loses none of it, until the EndWrite that follows
+	// by the end of the poll. So a layer that slows writes down waits here. Pairs
+	// may nest.
+	BeginWrite(cx *core.Context, ifFull netio.IfFull) error
+	// EndWrite ends that write. Its bytes leave by the end of the poll.
+	EndWrite(cx *core.Context) error
+	// PollFlush finishes when the kernel has all the output.
+	PollFlush(cx *core.Context) error
+	// SetHighWater sets how much unsent output makes a write wait.
+	SetHighWater(n int)
+
 	// CloseWrite ends the stream after what was written, and leaves reading open.
 	CloseWrite() error
-	// Close releases the connection. It does not wait.
+	// Close releases the connection after what was written. It does not wait.
 	Close() error
+	// Abort drops the output, resets the connection and releases it now. It is
+	// safe from any goroutine.
+	Abort() error
+
+	// The rest are as in net.Conn.
+	SetDeadline(t time.Time) error
+	SetReadDeadline(t time.Time) error
+	SetWriteDeadline(t time.Time) error
+	LocalAddr() net.Addr
+	RemoteAddr() net.Addr
 }
 
-// A layer is a Conn that buffers its output to another, and drains it on Close.
-type layer interface {
-	pollFlush(cx *core.Context) error
-	under() Conn
-	// close is Close, with the topmost layer's verdict on lingering.
-	close(linger bool) error
-}
+// conn embeds a Conn without exporting it.
+type conn = Conn
 
-type leaseSlot = lease.Slot //nolint:unused // package lease finds it by its method
-
-// pollFlush finishes when no layer of c holds output.
-func pollFlush(cx *core.Context, c Conn) error {
-	if l, ok := c.(layer); ok {
-		return l.pollFlush(cx)
-	}
-	return nil
-}
-
-// bottom returns the Conn under all the layers of c.
-func bottom(c Conn) Conn {
-	for {
-		l, ok := c.(layer)
-		if !ok {
-			return c
-		}
-		c = l.under()
-	}
-}
-
-// layers yields the buffered layers of c, from the top.
-func layers(c Conn) iter.Seq[*Stream] {
-	return func(yield func(*Stream) bool) {
-		for l, ok := c.(layer); ok; l, ok = l.under().(layer) {
-			if s, ok := l.(*Stream); ok && !yield(s) {
-				return
-			}
-		}
-	}
-}
-
-// enter makes cx's executor the one on which c's layers send and close.
-func enter(cx *core.Context, c Conn) error {
-	for s := range layers(c) {
-		if s.ex != cx.Executor() && s.unsent() > 0 && s.out.sender != nobody {
-			return core.ErrWrongExecutor
-		}
-	}
-	for s := range layers(c) {
-		s.ex = cx.Executor()
-	}
-	return nil
-}
-
-// discard drops what has arrived on c. It reports whether there was any, and
-// whether the input has ended or failed.
-func discard(cx *core.Context, c Conn) (heard, ended bool) {
-	var scratch buffer
-	scratch.reserve(largestRead)
-	defer scratch.release()
-	for {
-		n, err := c.PollRead(cx, scratch.room())
-		if n == 0 {
-			return heard || cx.Exhausted(), err != core.ErrPending
-		}
-		charge(cx, n)
-		heard = true
-	}
-}
-
-// rang polls a timer.
-func rang(cx *core.Context, t *core.Timer) bool {
+// fired polls a timer.
+func fired(cx *core.Context, t *core.Timer) bool {
 	_, err := t.Poll(cx)
 	return err != core.ErrPending
 }

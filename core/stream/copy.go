@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/expired"
+	"github.com/rouse-rt/rouse/core/netio"
 )
 
 // Copy returns a future that copies from src until its end, flushes dst, and
@@ -20,18 +22,28 @@ type Copied struct{ AToB, BToA int64 }
 
 // CopyBoth returns a future that copies each way between a and b, and passes the
 // end of either stream on with CloseWrite. It finishes when both have ended or
-// one has failed, and closes neither. If idle is positive and no byte moves for
-// that long, it fails with os.ErrDeadlineExceeded. Cancelling it loses what
-// cancelling [Copy] does.
+// one has failed. If idle is positive and no byte moves for that long, it fails
+// with os.ErrDeadlineExceeded.
+//
+// It closes neither, but it aborts a side whose input it has cut: when the other
+// side is reset, or when it fails or is cancelled with bytes in hand.
 func CopyBoth(a, b Conn, idle time.Duration) core.Future[Copied] {
 	return &duplex{idle: idle, pumps: [2]pump{{dst: b, src: a, passEnd: true}, {dst: a, src: b, passEnd: true}}}
 }
+
+const (
+	// spliceKeep is how long an unused pipe is kept, within a factor of two. It
+	// takes two descriptors, and a share of the kernel's limit on pipe memory.
+	spliceKeep = 250 * time.Millisecond
+	// lastReply is how long CopyBoth may idle once a side has refused a write.
+	lastReply = 30 * time.Second
+)
 
 // A pump copies one way.
 type pump struct {
 	dst, src Conn
 	buf      buffer
-	splice   *splice // set during a bulk transfer that the kernel can do
+	pipe     *pipe // set during a bulk transfer that the kernel can do
 	written  int64
 	readSize readSize
 	passEnd  bool
@@ -39,6 +51,13 @@ type pump struct {
 	eof      bool
 	moved    bool // since the flag was last cleared
 	dstErr   bool // the error came from dst
+}
+
+type pipe struct {
+	netio.Splice
+	held  int
+	used  bool // since the timer was set
+	timer core.Timer
 }
 
 func (p *pump) Poll(cx *core.Context) (int64, error) {
@@ -52,98 +71,108 @@ func (p *pump) Poll(cx *core.Context) (int64, error) {
 
 func (p *pump) run(cx *core.Context) error {
 	for !p.eof {
-		if err := p.write(cx); err != nil {
-			return p.blameDst(err)
+		if !cx.Proceed() {
+			return core.ErrPending
 		}
-		if err := p.read(cx); err != nil {
+		if p.holds() {
+			if err := p.write(cx); err != nil {
+				return p.blameDst(err)
+			}
+		} else if err := p.read(cx); err != nil {
+			if err == core.ErrPending {
+				p.dropIdlePipe(cx)
+			}
 			return err
 		}
 	}
 	if p.passEnd {
-		p.passEnd = false
-		if err := enter(cx, p.dst); err != nil {
-			return err
-		}
-		if err := p.dst.CloseWrite(); err != nil {
-			return p.blameDst(err)
-		}
+		return p.blameDst(shutdown(cx, p.dst))
 	}
-	return p.blameDst(pollFlush(cx, p.dst))
+	return p.blameDst(p.dst.PollFlush(cx))
 }
+
+func (p *pump) holds() bool { return p.buf.size() > 0 || p.pipe != nil && p.pipe.held > 0 }
 
 func (p *pump) blameDst(err error) error {
 	p.dstErr = err != nil && err != core.ErrPending
 	return err
 }
 
-// write empties the pump.
-func (p *pump) write(cx *core.Context) error {
-	for p.buf.size() > 0 || p.splice.holds() {
-		var n int
-		var err error
-		if p.buf.size() > 0 {
-			n, err = p.dst.PollWrite(cx, p.buf.bytes())
-			p.buf.head += n
-		} else {
-			n, err = p.splice.pollWrite(cx)
-		}
-		if err != nil {
-			return err
-		} else if n == 0 {
-			return io.ErrShortWrite
-		}
-		p.written, p.moved = p.written+int64(n), true
-		charge(cx, n/8) // the bytes are not looked at
+func (p *pump) write(cx *core.Context) (err error) {
+	var n int
+	if p.buf.size() == 0 {
+		n, err = p.pipe.PollWrite(cx)
+		p.pipe.held, p.pipe.used = p.pipe.held-n, true
+	} else if n, err = p.dst.PollWrite(cx, p.buf.bytes()); n == p.buf.size() {
+		p.buf.release()
+	} else {
+		p.buf.head += n
 	}
-	p.buf.release()
+	if err != nil || n == 0 {
+		return cmp.Or(err, io.ErrShortWrite)
+	}
+	p.written, p.moved = p.written+int64(n), true
+	cx.SpendBytes(n / 8) // the bytes are not looked at
 	return nil
 }
 
 // read fills the empty pump, or sets eof.
-func (p *pump) read(cx *core.Context) error {
-	if p.splice != nil {
-		if n, err := p.splice.pollRead(cx); n > 0 || err != nil {
-			p.moved = p.moved || n > 0
-			return p.rest(cx, err)
+func (p *pump) read(cx *core.Context) (err error) {
+	if p.pipe != nil {
+		if p.pipe.held, err = p.pipe.PollRead(cx); p.pipe.held > 0 || err != nil {
+			return err
 		}
 	}
-	p.buf.reserve(p.readSize.bytes())
-	n, err := p.src.PollRead(cx, p.buf.room())
-	switch {
-	case err == io.EOF:
-		p.eof = true
-	case err != nil:
-	case n == 0:
-		err = io.ErrNoProgress
-	default:
-		p.buf.added(n)
-		p.moved = true
-		if p.readSize.observe(n); n == largestRead && p.splice == nil && !p.noSplice {
-			p.splice = newSplice(p.dst, p.src)
-			p.noSplice = p.splice == nil
+	p.buf.move(p.readSize.bytes())
+	n, err := p.src.PollRead(cx, p.buf.pooled.Room())
+	if n == 0 {
+		p.buf.release()
+		if p.eof = err == io.EOF; p.eof {
+			return nil
 		}
-		return nil
+		return cmp.Or(err, io.ErrNoProgress)
 	}
-	p.buf.release()
-	if p.eof {
-		return nil
+	p.buf.pooled.Added(n)
+	p.moved = true
+	if p.readSize.observe(n); n == largestRead && p.pipe == nil && !p.noSplice {
+		splice := netio.NewSplice(p.dst, p.src)
+		if p.noSplice = splice == nil; splice != nil {
+			p.pipe = &pipe{Splice: splice, used: true}
+		}
 	}
-	return p.rest(cx, err)
+	return nil
 }
 
-// rest passes a read's error on, and ends a bulk transfer that has gone quiet.
-func (p *pump) rest(cx *core.Context, err error) error {
-	if err == core.ErrPending && p.splice != nil && p.splice.stale(cx) {
-		p.Cancel()
+func (p *pump) dropIdlePipe(cx *core.Context) {
+	for p.pipe != nil && fired(cx, &p.pipe.timer) {
+		if !p.pipe.used {
+			p.Cancel()
+			return
+		}
+		p.pipe.used = false
+		p.pipe.timer.Reset(spliceKeep)
 	}
-	return err
 }
 
 func (p *pump) Cancel() {
 	p.buf.release()
-	if p.splice != nil {
-		p.splice.close()
-		p.splice = nil
+	if p.pipe != nil {
+		p.pipe.timer.Cancel()
+		p.pipe.Close()
+		p.pipe = nil
+	}
+}
+
+// discard drops what has arrived from the source.
+func (p *pump) discard(cx *core.Context) {
+	p.noSplice = true
+	for !p.eof && cx.Proceed() {
+		err := p.read(cx)
+		cx.SpendBytes(p.buf.size())
+		if p.buf.release(); err != nil {
+			p.eof = err != core.ErrPending
+			return
+		}
 	}
 }
 
@@ -151,7 +180,8 @@ func (p *pump) Cancel() {
 type duplex struct {
 	pumps   [2]pump
 	done    [2]bool
-	first   int // the pump to poll first
+	broken  [2]error // of a pump's source
+	first   int      // the pump to poll first
 	started bool
 	err     error
 	idle    time.Duration
@@ -162,15 +192,15 @@ func (d *duplex) Poll(cx *core.Context) (Copied, error) {
 	moved := !d.started
 	d.started = true
 	for _, i := range [2]int{d.first, 1 - d.first} {
-		if p := &d.pumps[i]; !d.done[i] {
-			if _, err := p.Poll(cx); err != core.ErrPending {
+		p := &d.pumps[i]
+		if !d.done[i] {
+			if err := d.advance(cx, i); err != core.ErrPending {
 				d.finish(i, err)
 			}
 			moved, p.moved = moved || p.moved, false
 		}
-		if p := &d.pumps[i]; p.dstErr && !p.eof && !d.done[1-i] {
-			// A source that is left stuck in a write may never read the last reply.
-			_, p.eof = discard(cx, p.src)
+		if p.dstErr && !d.done[1-i] {
+			p.discard(cx) // a source that is left stuck in a write may never read the last reply
 		}
 	}
 	if cx.Exhausted() {
@@ -183,13 +213,39 @@ func (d *duplex) Poll(cx *core.Context) (Copied, error) {
 		if moved {
 			d.timer.Reset(d.idle)
 		}
-		if !rang(cx, &d.timer) {
+		if !fired(cx, &d.timer) {
 			return Copied{}, core.ErrPending
 		}
 		d.finish(0, expired.Error("stream: idle for "+d.idle.String()))
 	}
 	d.Cancel()
 	return Copied{d.pumps[0].written, d.pumps[1].written}, d.err
+}
+
+// advance runs a direction. When its source fails, what had come is flushed and
+// the reset is passed on.
+func (d *duplex) advance(cx *core.Context, i int) error {
+	p := &d.pumps[i]
+	if d.broken[i] == nil {
+		err := p.run(cx)
+		if err == nil || err == core.ErrPending || p.dstErr || errors.Is(err, os.ErrDeadlineExceeded) {
+			return err
+		}
+		d.broken[i] = err
+		d.limitIdle()
+	}
+	if p.dst.PollFlush(cx) == core.ErrPending {
+		return core.ErrPending
+	}
+	return d.broken[i]
+}
+
+// limitIdle keeps anybody from waiting for ever on behalf of a side that is gone.
+func (d *duplex) limitIdle() {
+	if d.idle <= 0 || d.idle > lastReply {
+		d.idle = lastReply
+		d.timer.Reset(d.idle)
+	}
 }
 
 // finish ends a direction. A side that refuses a write may have sent a last reply,
@@ -199,9 +255,9 @@ func (d *duplex) finish(i int, err error) {
 	if err != nil && (!d.pumps[i].dstErr || errors.Is(err, os.ErrDeadlineExceeded)) {
 		d.done[1-i] = true
 	}
-	if d.pumps[i].dstErr && (d.idle <= 0 || d.idle > drainTimeout) {
-		d.idle = drainTimeout // nobody waits for ever on behalf of a side that is gone
-		d.timer.Reset(d.idle)
+	if p := &d.pumps[i]; p.dstErr && !d.done[1-i] {
+		p.Cancel()
+		d.limitIdle()
 	}
 	if d.err == nil {
 		d.err = err
@@ -210,6 +266,11 @@ func (d *duplex) finish(i int, err error) {
 
 func (d *duplex) Cancel() {
 	d.timer.Cancel()
-	d.pumps[0].Cancel()
-	d.pumps[1].Cancel()
+	for i := range d.pumps {
+		p := &d.pumps[i]
+		if d.broken[i] != nil || p.holds() {
+			_ = p.dst.Abort() // it may be closed already
+		}
+		p.Cancel()
+	}
 }

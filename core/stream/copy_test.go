@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/future"
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
@@ -98,5 +100,46 @@ func TestCopyBothFreesAnUploaderAndGivesUpOnAReplyThatIsNeverRead(t *testing.T) 
 		assert.Zero(t, time.Since(start))
 		assert.Equal(t, io.ErrClosedPipe, core.Do(co, copied))
 		assert.InDelta(t, 30, time.Since(start).Seconds(), 1)
+	})
+}
+
+// endless is always ready, and spends no budget itself.
+type endless struct {
+	script
+	size int
+}
+
+func (e *endless) PollRead(_ *core.Context, p []byte) (int, error) { return min(e.size, len(p)), nil }
+func (*endless) PollWrite(_ *core.Context, p []byte) (int, error)  { return len(p), nil }
+
+func TestTimeoutFiresAroundACopyThatIsAlwaysReady(t *testing.T) {
+	for _, size := range []int{1, 100, 4096, 1 << 20} {
+		inTask(t, func(co *core.Co) {
+			c := &endless{size: size}
+			assert.Equal(t, future.ErrTimeout, core.Do(co, future.Timeout(time.Millisecond, stream.Copy(c, c))))
+			assert.Equal(t, future.ErrTimeout, core.Do(co, future.Timeout(time.Millisecond, stream.CopyBoth(c, c, 0))))
+		})
+	}
+}
+
+func TestCopyBothPassesAResetOn(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		client, server, copied := proxied(co, 0)
+		await(t, co, server.WriteAll([]byte("half")))
+		assert.Equal(t, "half", string(await(t, co, client.ReadAvailable())))
+		must(t, server.Abort())
+		assert.ErrorIs(t, core.Do(co, client.ReadAvailable()), syscall.ECONNRESET)
+		assert.ErrorIs(t, core.Do(co, copied), syscall.ECONNRESET)
+	})
+}
+
+func TestCopyBothResetsASideWhoseBytesItDrops(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		client, server, copied := proxied(co, 0)
+		must(t, server.TryWrite(co.Context(), noise(1<<20)))
+		settle(co)
+		copied.Abort()
+		settle(co)
+		assert.ErrorIs(t, core.Do(co, readAll(client)), syscall.ECONNRESET)
 	})
 }

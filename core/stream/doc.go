@@ -4,9 +4,9 @@
 // [NetListener]).
 //
 // All of it works on any [Conn]: a socket or pipe of package netio, a [TLSConn],
-// a Stream, or the in-memory [Pair]. Deadlines stay with the netio.Conn at the
-// bottom, and apply through every layer.
+// a Stream, the in-memory [Pair], or a wrapper that embeds one of these.
 //
-// A layer owns the Conn under it. It has no lock: any tasks of one executor may
-// use it, and other goroutines interrupt it by closing the netio.Conn.
+// A layer owns the Conn under it, and keeps no output across a wait. It has no lock:
+// any tasks of one executor may use it, and other goroutines may call its Abort
+// or close the netio.Conn.
 package stream

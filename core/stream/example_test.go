@@ -3,6 +3,7 @@ package stream_test
 import (
 	"bytes"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -24,6 +25,29 @@ func shout(co *core.Co, c stream.Conn) error {
 			return err
 		}
 	}
+}
+
+type counter struct {
+	stream.Conn
+	sent int
+}
+
+func (c *counter) PollWrite(cx *core.Context, p []byte) (int, error) {
+	n, err := c.Conn.PollWrite(cx, p)
+	c.sent += n
+	return n, err
+}
+
+func ExampleConn() {
+	run(func(co *core.Co) error {
+		a, _ := stream.Pair()
+		c := &counter{Conn: a}
+		s := stream.New(c)
+		err := errors.Join(core.Do(co, s.WriteAll([]byte("hello"))), s.Close())
+		fmt.Println(c.sent)
+		return err
+	})
+	// Output: 5
 }
 
 func run(body func(co *core.Co) error) {

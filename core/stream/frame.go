@@ -18,18 +18,18 @@ var ErrTooLong = errors.New("stream: frame too long")
 // errShort means that the unread bytes hold no whole frame.
 var errShort = errors.New("stream: short frame")
 
-// A FrameFuture reads one frame from a [Stream]. The frame is borrowed: it is
-// valid until the stream's next read, Discard or Close, across other waits.
-// [FrameFuture.Clone] gives one to keep.
+// A FrameFuture reads one frame from a [Stream]. The frame is the caller's to
+// keep; [FrameFuture.Borrow] saves that copy.
 //
 // It gives io.EOF if the stream ends before the frame, io.ErrUnexpectedEOF if it
 // ends inside, and [ErrTooLong] as soon as the frame is known to be over the read
 // limit. A read that fails or is cancelled leaves its bytes in the buffer.
 type FrameFuture struct {
-	s     *Stream
-	split bufio.SplitFunc
-	arg   int32 // a size, a delimiter or a Prefix
-	kind  frameKind
+	s      *Stream
+	split  bufio.SplitFunc
+	arg    int32 // a size, a delimiter or a Prefix
+	kind   frameKind
+	borrow bool
 }
 
 type frameKind uint8
@@ -55,7 +55,7 @@ func (s *Stream) Peek(n int) FrameFuture { return s.sized(peeked, n) }
 func (s *Stream) ReadExactly(n int) FrameFuture { return s.sized(exact, n) }
 
 func (s *Stream) sized(kind frameKind, n int) FrameFuture {
-	return FrameFuture{s: s, kind: kind, arg: int32(min(max(n, -1), maxSetting+1))}
+	return FrameFuture{s: s, kind: kind, arg: int32(min(max(n, -1), maxReadLimit+1))}
 }
 
 // ReadLine returns a future for the next line, without its LF or CRLF.
@@ -83,6 +83,22 @@ func (s *Stream) ReadSplit(split bufio.SplitFunc) FrameFuture {
 
 // Poll implements [core.Future].
 func (f FrameFuture) Poll(cx *core.Context) ([]byte, error) {
+	frame, err := f.read(cx)
+	if !f.borrow {
+		frame = bytes.Clone(frame)
+	}
+	return frame, err
+}
+
+// Borrow returns f with a frame that stays in the stream's buffer. It is valid
+// until the stream's next read, Discard or Close, across other waits. After that
+// it may show another connection's bytes.
+func (f FrameFuture) Borrow() FrameFuture {
+	f.borrow = true
+	return f
+}
+
+func (f FrameFuture) read(cx *core.Context) ([]byte, error) {
 	s := f.s
 	if err := s.mayRead(cx); err != nil {
 		return nil, err
@@ -213,16 +229,4 @@ func (s *Stream) cutSplit(split bufio.SplitFunc) ([]byte, error) {
 		}
 	}
 	return nil, errShort
-}
-
-// Clone returns a future for a copy of the frame, which is the caller's to keep.
-func (f FrameFuture) Clone() CloneFuture { return CloneFuture{f} }
-
-// CloneFuture is the future of [FrameFuture.Clone].
-type CloneFuture struct{ frame FrameFuture }
-
-// Poll implements [core.Future].
-func (f CloneFuture) Poll(cx *core.Context) ([]byte, error) {
-	frame, err := f.frame.Poll(cx)
-	return bytes.Clone(frame), err
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"net"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -161,8 +162,8 @@ func TestFrameOutlivesOtherWaitsAndShowsNoOtherBytes(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		s, peer := streams()
 		await(t, co, peer.WriteAll([]byte("kept\nborrowed\n")))
-		kept := await(t, co, s.ReadLine().Clone())
-		borrowed := await(t, co, s.ReadLine())
+		kept := await(t, co, s.ReadLine())
+		borrowed := await(t, co, s.ReadLine().Borrow())
 		assert.Equal(t, len(borrowed), cap(borrowed))
 
 		others := func() {
@@ -183,7 +184,7 @@ func TestSecondReaderIsWokenForBufferedFrames(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		c := &stalled{}
 		s := stream.New(c)
-		other := core.Spawn(co.Context(), s.ReadLine().Clone())
+		other := core.Spawn(co.Context(), s.ReadLine())
 		settle(co)
 		c.input = "a\nb\n" // taken before the Conn could wake anybody
 		assert.Equal(t, "a", string(await(t, co, s.ReadLine())))
@@ -204,4 +205,17 @@ func (s *stalled) PollRead(_ *core.Context, p []byte) (int, error) {
 	n := copy(p, s.input)
 	s.input = s.input[n:]
 	return n, nil
+}
+
+func TestFramesAreTheCallersToKeep(t *testing.T) {
+	for _, f := range framers {
+		inTask(t, func(co *core.Co) {
+			s := stream.New(cut(bytes.Repeat([]byte("\x00\x02ab\n\x01\x00\x00\x00"), 20_000), 4096))
+			var kept, copies [][]byte
+			for frame, err := core.Await(co, f.next(s)); err == nil; frame, err = core.Await(co, f.next(s)) {
+				kept, copies = append(kept, frame), append(copies, bytes.Clone(frame))
+			}
+			assert.True(t, slices.EqualFunc(copies, kept, bytes.Equal))
+		})
+	}
 }

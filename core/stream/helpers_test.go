@@ -3,6 +3,7 @@ package stream_test
 import (
 	"io"
 	"math/rand/v2"
+	"net"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
@@ -78,10 +80,11 @@ func readAll(c stream.Conn) core.Future[[]byte] {
 
 // A script is a Conn whose input comes in given pieces, with a wait before each.
 type script struct {
-	pieces   [][]byte
-	arrived  bool
-	writes   []string
-	writeErr error
+	stream.Conn // nil: what a test does not expect panics
+	pieces      [][]byte
+	arrived     bool
+	writes      []string
+	writeErr    error
 }
 
 // cut splits data into pieces of the given sizes, over and over.
@@ -119,3 +122,9 @@ func (s *script) PollWrite(_ *core.Context, p []byte) (int, error) {
 
 func (*script) CloseWrite() error { return nil }
 func (*script) Close() error      { return nil }
+
+func (s *script) BeginWrite(*core.Context, netio.IfFull) error { return s.writeErr }
+func (*script) EndWrite(*core.Context) error                   { return nil }
+func (*script) PollFlush(*core.Context) error                  { return nil }
+func (*script) RemoteAddr() net.Addr                           { return nil }
+func (*script) Abort() error                                   { return nil }

@@ -1,11 +1,10 @@
 package stream
 
 import (
-	"errors"
 	"io"
 	"math"
+	"net"
 	"sync"
-	"syscall"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -52,7 +51,7 @@ func (s *Stream) trim() {
 			s.in = nil
 			inputs.Put(in)
 		}
-	case cap(in.mem)/4 > max(in.size(), smallestRead):
+	case cap(in.pooled.Bytes())/4 > max(in.size(), smallestRead):
 		in.move(0)
 	}
 }
@@ -63,15 +62,15 @@ func (s *Stream) fill(cx *core.Context) error {
 	if in.size() == 0 {
 		in.release()
 	}
-	if len(in.room()) < want/2 {
+	if len(in.pooled.Room()) < want/2 {
 		in.move(want)
 	}
-	n, err := s.receive(cx, in.room())
+	n, err := s.receive(cx, in.pooled.Room())
 	if n == 0 {
 		s.trim()
 		return err
 	}
-	in.added(n)
+	in.pooled.Added(n)
 	s.readSize.observe(n)
 	skipped := min(in.skip, n)
 	in.skip -= skipped
@@ -81,22 +80,13 @@ func (s *Stream) fill(cx *core.Context) error {
 
 // receive reads from the Conn. At the end of the stream it only sets eof.
 func (s *Stream) receive(cx *core.Context, p []byte) (int, error) {
-	s.wroteLast = false
+	_ = s.endBatch(cx) // a read may break TLS for writing too; the Conn keeps an error
 	n, err := s.conn.PollRead(cx, p)
 	switch {
 	case err == core.ErrPending:
-		// The peer will not answer what it never got. But if it has hung up, its
-		// last words and its end are on their way.
-		if lost := s.writeErr(); lost != nil && !hungUp(lost) && !yields(cx) {
-			return 0, lost
-		}
 		s.readers.Add(cx.Waker())
 		return 0, err
 	case err == io.EOF:
-		// A socket reports a reset once, and an unasked write may have taken that.
-		if _, layered := s.conn.(layer); !layered && errors.Is(s.writeErr(), syscall.ECONNRESET) {
-			return 0, s.writeErr()
-		}
 		s.eof = true
 	case err != nil:
 		return 0, err
@@ -104,12 +94,8 @@ func (s *Stream) receive(cx *core.Context, p []byte) (int, error) {
 		return 0, io.ErrNoProgress
 	}
 	s.wakeOtherReaders(cx)
-	charge(cx, n)
+	cx.SpendBytes(n)
 	return n, nil
-}
-
-func hungUp(err error) bool {
-	return errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)
 }
 
 // wakeOtherReaders follows a read, after which the Conn may have nothing left to
@@ -124,13 +110,13 @@ func (s *Stream) wakeOtherReaders(cx *core.Context) {
 
 // mayRead starts a read.
 func (s *Stream) mayRead(cx *core.Context) error {
-	if err := s.use(cx); err != nil {
-		return err
+	if s.closed {
+		return net.ErrClosed
 	}
-	if yields(cx) {
+	if !cx.Proceed() {
 		return core.ErrPending
 	}
-	s.tick(cx, 0)
+	cx.SpendBytes(0)
 	return nil
 }
 

@@ -20,10 +20,10 @@ func TestAllocNothingOnTheHotPath(t *testing.T) {
 		line := []byte("request\n")
 		assert.Zero(t, testing.AllocsPerRun(1000, func() {
 			_ = core.Do(co, peer.WriteAll(line))
-			_ = core.Do(co, future.Select2(&sel, s.ReadLine(), peer.ReadLine()))
+			_ = core.Do(co, future.Select2(&sel, s.ReadLine().Borrow(), peer.ReadLine().Borrow()))
 			_ = core.Do(co, s.WritePrefixed(stream.Uvarint, line))
 			_ = core.Do(co, s.Flush())
-			_ = core.Do(co, peer.ReadPrefixed(stream.Uvarint))
+			_ = core.Do(co, peer.ReadPrefixed(stream.Uvarint).Borrow())
 		}))
 	})
 }

@@ -19,7 +19,7 @@ func NetConn(on core.Spawner, c Conn) net.Conn {
 	b.reads.init()
 	b.writes.init()
 	b.ends.init()
-	nc := &netConn{b, localAddr(c), remoteAddr(c)}
+	nc := &netConn{b, c.LocalAddr(), c.RemoteAddr()}
 	runtime.AddCleanup(nc, func(b *bridge) { _ = b.hangUp() }, b)
 	core.Spawn(on, b)
 	return nc
@@ -39,7 +39,6 @@ type transfer struct {
 }
 
 func (b *bridge) Poll(cx *core.Context) (core.Void, error) {
-	_ = enter(cx, b.conn) // for Close; reads and writes report a failure
 	if b.ends.serve(cx, b.end) && b.reads.serve(cx, b.read) && b.writes.serve(cx, b.write) {
 		return core.Void{}, core.ErrPending
 	}
@@ -54,6 +53,9 @@ func (b *bridge) read(cx *core.Context, t *transfer) (err error) {
 
 func (b *bridge) write(cx *core.Context, t *transfer) error {
 	for t.n < len(t.p) {
+		if !cx.Proceed() {
+			return core.ErrPending
+		}
 		n, err := b.conn.PollWrite(cx, t.p[t.n:])
 		if err != nil {
 			return err
@@ -61,9 +63,9 @@ func (b *bridge) write(cx *core.Context, t *transfer) error {
 			return io.ErrShortWrite
 		}
 		t.n += n
-		charge(cx, n)
+		cx.SpendBytes(n)
 	}
-	return pollFlush(cx, b.conn)
+	return b.conn.PollFlush(cx)
 }
 
 func (b *bridge) end(*core.Context, *core.Void) error { return b.conn.CloseWrite() }

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/expired"
-	"github.com/rouse-rt/rouse/core/internal/lease"
 )
 
 // DefaultHandshakeTimeout limits a handshake, until [Handshake.WithTimeout]
@@ -54,7 +54,7 @@ func TLSClient(c Conn, config *tls.Config) *Handshake {
 }
 
 func newHandshake(c Conn, config *tls.Config, side func(net.Conn, *tls.Config) *tls.Conn) *Handshake {
-	h := &Handshake{conn: &TLSConn{wire: wire{raw: New(c)}}, timeout: DefaultHandshakeTimeout}
+	h := &Handshake{conn: &TLSConn{conn: c, wire: wire{raw: New(c)}}, timeout: DefaultHandshakeTimeout}
 	h.conn.tls = side(&h.conn.wire, config)
 	if config == nil {
 		h.refusal = errors.New("stream: the tls.Config is nil")
@@ -80,7 +80,7 @@ func (h *Handshake) Poll(cx *core.Context) (*TLSConn, error) {
 		err = h.advance(cx)
 	}
 	if err == core.ErrPending {
-		if h.timeout == 0 || !rang(cx, &h.timer) {
+		if h.timeout == 0 || !fired(cx, &h.timer) {
 			return nil, err
 		}
 		err = expired.Error("stream: no TLS handshake within " + h.timeout.String())
@@ -90,16 +90,15 @@ func (h *Handshake) Poll(cx *core.Context) (*TLSConn, error) {
 		return nil, err
 	}
 	h.stop()
-	h.conn.wire.handshake = nil
-	lease.Claim(h.conn.wire.raw, h.conn)
+	h.conn.wire.handshake, h.conn.wire.ex = nil, cx.Executor()
 	return h.conn, nil
 }
 
 // advance carries bytes to and from the goroutine until that is done.
 func (h *Handshake) advance(cx *core.Context) error {
 	w := &h.conn.wire
-	if err := w.raw.mayWrite(cx); err != nil {
-		return err
+	if w.raw.closed {
+		return net.ErrClosed
 	}
 	for {
 		// A server starts no goroutine for a client that says nothing.
@@ -118,10 +117,11 @@ func (h *Handshake) advance(cx *core.Context) error {
 		if err == core.ErrPending {
 			return err
 		}
-		w.queue(h.worker.out) // after a failure, the alert
-		w.raw.sendSoon(cx)
+		if len(h.worker.out) > 0 { // after a failure, the alert
+			err = cmp.Or(err, w.send(cx, h.worker.out))
+		}
 		h.worker.out = nil
-		if done {
+		if done || err != nil {
 			w.raw.trim()
 			return err
 		}

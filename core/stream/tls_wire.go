@@ -6,23 +6,32 @@ import (
 	"io"
 	"net"
 	"time"
+
+	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/output"
+	"github.com/rouse-rt/rouse/core/netio"
 )
 
 const (
 	recordHeader = 5
-	// maxUnsentRecords is far above what writes leave. Only a peer that asks for
-	// key updates and never reads gets there.
-	maxUnsentRecords = 1 << 20
+	// maxExcess bounds the records that go past the high-water mark in a row. Only
+	// a peer that asks for key updates and never reads gets there.
+	maxExcess = 1 << 20
 )
 
 // A wire is the net.Conn under crypto/tls. After the handshake it never waits:
-// reads come from raw's buffer, and writes go to it, since crypto/tls can take a
-// read up again but not a write.
+// reads come from raw's buffer, and writes go to the send queue.
 type wire struct {
 	raw       *Stream
-	handshake *handshaker // set while a goroutine runs the handshake
-	left      int         // of the record that is being handed over
+	handshake *handshaker    // set while a goroutine runs the handshake
+	cx        *core.Context  // set during a read or a write
+	ex        *core.Executor // of the last one
+	left      int32          // of the record that is being handed over
+	excess    int32
 }
+
+func (w *wire) enter(cx *core.Context) { w.cx, w.ex = cx, cx.Executor() }
+func (w *wire) leave()                 { w.cx = nil }
 
 // wouldBlock is temporary, which tells crypto/tls to keep its state.
 type wouldBlock struct{}
@@ -45,11 +54,11 @@ func (w *wire) take(most int) []byte {
 	if w.left == 0 {
 		w.left = recordHeader
 		if len(data) >= recordHeader {
-			w.left += int(binary.BigEndian.Uint16(data[3:]))
+			w.left += int32(binary.BigEndian.Uint16(data[3:]))
 		}
 	}
-	data = data[:min(len(data), w.left, most)]
-	w.left -= len(data)
+	data = data[:min(len(data), int(w.left), most)]
+	w.left -= int32(len(data))
 	w.raw.consume(len(data))
 	return data
 }
@@ -72,22 +81,29 @@ func (w *wire) Write(p []byte) (int, error) {
 		h.out = append(h.out, p...)
 		return len(p), nil
 	}
-	if w.raw.unsent() > maxUnsentRecords {
-		return 0, w.raw.fail(errors.New("stream: the TLS peer asks for replies and does not read them"))
+	if w.cx == nil { // close_notify
+		return len(p), output.Put(w.ex.NoWaitContext(), w.raw.conn, netio.Exceed, p)
 	}
-	w.queue(p)
-	return len(p), nil
+	return len(p), w.send(w.cx, p)
 }
 
-// queue drops what can no longer be sent, so that reading goes on.
-func (w *wire) queue(p []byte) {
-	if s := w.raw; len(p) > 0 && !s.ending && !s.closed && s.writeErr() == nil {
-		s.output().append(p)
+var errUnreadReplies = errors.New("stream: the TLS peer asks for replies and does not read them")
+
+// send takes a record that has been sealed, and so cannot be refused.
+func (w *wire) send(cx *core.Context, p []byte) error {
+	c := w.raw.conn
+	if err := c.BeginWrite(cx, netio.Refuse); err == nil {
+		defer c.EndWrite(cx) //nolint:errcheck // the next write gives it
+		w.excess = 0
+	} else if w.excess += int32(len(p)); w.excess > maxExcess {
+		_ = c.Abort() // it may be closed already
+		return errUnreadReplies
 	}
+	return output.Put(cx, c, netio.Exceed, p)
 }
 
-func (w *wire) LocalAddr() net.Addr  { return localAddr(w.raw) }
-func (w *wire) RemoteAddr() net.Addr { return remoteAddr(w.raw) }
+func (w *wire) LocalAddr() net.Addr  { return w.raw.LocalAddr() }
+func (w *wire) RemoteAddr() net.Addr { return w.raw.RemoteAddr() }
 
 // The TLSConn closes raw itself, and deadlines belong to the Conn at the bottom.
 

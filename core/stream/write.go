@@ -1,149 +1,143 @@
 package stream
 
 import (
-	"errors"
-	"fmt"
-	"io"
+	"cmp"
+	"encoding/binary"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/bufpool"
+	"github.com/rouse-rt/rouse/core/internal/output"
+	"github.com/rouse-rt/rouse/core/netio"
 )
 
-const (
-	// A write of up to wholeWrite bytes is taken at once or not at all.
-	wholeWrite = 64 << 10
-	// From directWrite bytes on, a copy costs more than a shared system call saves.
-	directWrite = 16 << 10
-	// burstFactor times the high-water mark is TryWrite's limit while the poll
-	// budget keeps it from asking whether the Conn has room.
-	burstFactor = 16
-)
+// DefaultHighWater is how much unsent output makes a write wait, until
+// SetHighWater changes it.
+const DefaultHighWater = netio.DefaultHighWater
 
 // ErrFull is TryWrite's result when WriteAll would wait.
-var ErrFull = errors.New("stream: output is full")
+var ErrFull = netio.ErrFull
 
-var errEnded = fmt.Errorf("stream: write after the end of the stream: %w", io.ErrClosedPipe)
-
-// mayWrite returns what keeps every write out.
-func (s *Stream) mayWrite(cx *core.Context) error {
-	if err := s.use(cx); err != nil {
+// finishWrites passes on what has to come before the next write.
+func (s *Stream) finishWrites(cx *core.Context, ifFull netio.IfFull) error {
+	if err := s.endBatch(cx); err != nil {
 		return err
 	}
-	if err := s.writeErr(); err != nil || !s.ending {
+	return s.turn.Finish(cx, ifFull)
+}
+
+// BeginWrite implements [Conn].
+func (s *Stream) BeginWrite(cx *core.Context, ifFull netio.IfFull) error {
+	if err := s.finishWrites(cx, ifFull); err != nil {
 		return err
 	}
-	return errEnded
-}
-
-// room returns nil if a new write may go on, and ErrFull if it has to wait.
-func (s *Stream) room(cx *core.Context) error {
-	if err := s.finishTurn(cx); err != nil {
-		return err
-	}
-	return s.belowMark(cx)
-}
-
-// finishTurn takes the rest of the long write that is under way, if any. Whoever
-// is behind it does so too, since its own future may be set aside for now.
-func (s *Stream) finishTurn(cx *core.Context) error {
-	if err := s.mayWrite(cx); err != nil || s.out == nil || s.out.turn == nil {
-		return err
-	}
-	w := s.out.turn
-	for w.written < len(w.p) {
-		if err := s.belowMark(cx); err != nil {
-			return err
-		}
-		n, err := s.put(cx, w.p[w.written:], wholeWrite)
-		if err != nil {
-			return err
-		}
-		w.written += n
-	}
-	s.passTurn()
-	return nil
-}
-
-func (s *Stream) passTurn() {
-	s.out.turn = nil
-	s.out.waiters.Wake(nil)
-	s.dropIdleOutput()
-}
-
-// belowMark sends early once a system call is well spent, so a high mark costs
-// memory only when the peer is slow.
-func (s *Stream) belowMark(cx *core.Context) error {
-	if n := s.unsent(); n >= int(s.highWater) || n >= wholeWrite && s.out.sender != backgroundTask {
-		if err := s.send(cx); err != core.ErrPending {
-			return err
-		}
-		if s.unsent() >= int(s.highWater) {
-			return ErrFull
-		}
-	}
-	return nil
-}
-
-// wait turns ErrFull into a wait.
-func (s *Stream) wait(cx *core.Context, err error) error {
-	if err == ErrFull {
-		s.out.waiters.Add(cx.Waker())
-		return core.ErrPending
-	}
-	return err
-}
-
-func (s *Stream) pollRoom(cx *core.Context) error {
-	if yields(cx) {
-		return core.ErrPending
-	}
-	return s.wait(cx, s.room(cx))
-}
-
-// put takes what the Conn accepts of p, and buffers no more than most of the rest.
-func (s *Stream) put(cx *core.Context, p []byte, most int) (n int, err error) {
-	s.wroteLast = true
-	if len(p) >= directWrite && s.unsent() == 0 {
-		if n, err = s.transmit(cx, p); err != nil && err != core.ErrPending {
-			return 0, err
-		}
-	}
-	if p = p[n:]; len(p) > 0 {
-		p = p[:min(len(p), most)]
-		s.output().append(p)
-		s.sendSoon(cx)
-	}
-	s.tick(cx, n+len(p))
-	return n + len(p), nil
+	return s.conn.BeginWrite(cx, ifFull)
 }
 
 // PollWrite implements [Conn].
 func (s *Stream) PollWrite(cx *core.Context, p []byte) (int, error) {
-	if err := s.pollRoom(cx); err != nil {
+	if err := s.finishWrites(cx, netio.Wait); err != nil {
 		return 0, err
 	}
-	return s.put(cx, p, wholeWrite)
+	return output.PutSome(cx, s.conn, p)
 }
+
+// PollFlush implements [Conn].
+func (s *Stream) PollFlush(cx *core.Context) error {
+	if err := s.finishWrites(cx, netio.Wait); err != nil {
+		return err
+	}
+	return s.conn.PollFlush(cx)
+}
+
+// SetHighWater implements [Conn].
+func (s *Stream) SetHighWater(n int) {
+	s.batchSize = uint16(min(max(n, 0)/batchesPerMark, largestBatch))
+	s.conn.SetHighWater(n)
+}
+
+// CloseWrite implements [Conn]. It is [Stream.Shutdown] without the wait.
+func (s *Stream) CloseWrite() error { return cmp.Or(s.endBatchNow(), s.conn.CloseWrite()) }
+
+// WriteAll returns a future that takes all of p, waiting while the unsent output
+// is at the high-water mark. The bytes of two writes never mix.
+//
+// Up to 64 KB are taken whole or not at all. Of a larger write that is cancelled,
+// [WriteAllFuture.Written] says how much was taken, and awaiting it again goes on.
+func (s *Stream) WriteAll(p []byte) WriteAllFuture {
+	if len(p) > output.Whole {
+		return WriteAllFuture{s: s, large: output.NewLarge(s.conn, &s.turn, nil, p)}
+	}
+	return WriteAllFuture{s: s, p: p}
+}
+
+// WritePrefixed is [Stream.WriteAll] with the length of p before it. Counts leave
+// the prefix out.
+func (s *Stream) WritePrefixed(prefix Prefix, p []byte) WriteAllFuture {
+	if len(p) > output.Whole {
+		if header, err := prefix.encode(nil, len(p)); err == nil { // otherwise Poll reports it
+			return WriteAllFuture{s: s, large: output.NewLarge(s.conn, &s.turn, header, p)}
+		}
+	}
+	return WriteAllFuture{s: s, p: p, prefix: prefix, prefixed: true}
+}
+
+// WriteAllFuture is the future of [Stream.WriteAll].
+type WriteAllFuture struct {
+	s        *Stream
+	p        []byte
+	large    *output.Large
+	prefix   Prefix
+	prefixed bool
+}
+
+// Poll implements [core.Future].
+func (f WriteAllFuture) Poll(cx *core.Context) (n int, err error) {
+	if f.large != nil {
+		if err := f.s.endBatch(cx); err != nil {
+			return f.Written(), err
+		}
+		return f.large.Poll(cx)
+	}
+	if !cx.Proceed() {
+		return 0, core.ErrPending
+	}
+	var header []byte
+	if f.prefixed {
+		scratch := bufpool.Get(binary.MaxVarintLen64)
+		defer bufpool.Put(scratch)
+		if header, err = f.prefix.encode(scratch.Bytes(), len(f.p)); err != nil {
+			return 0, err
+		}
+	}
+	if err := f.s.put(cx, netio.Wait, header, f.p); err != nil {
+		return 0, err
+	}
+	cx.SpendBytes(len(f.p))
+	return len(f.p), nil
+}
+
+// Cancel lets other writes go on.
+func (f WriteAllFuture) Cancel() { f.large.Cancel() }
+
+// Written returns how many bytes a pending or cancelled write has taken. They
+// are sent like any others.
+func (f WriteAllFuture) Written() int { return f.large.Written() }
 
 // TryWrite takes all of p, or nothing and gives [ErrFull]. It never waits, so one
 // task can write to many streams without the slowest holding up the rest.
 func (s *Stream) TryWrite(cx *core.Context, p []byte) error {
-	err := s.room(cx)
-	if o := s.out; err == ErrFull && cx.Exhausted() && o.turn == nil &&
-		o.sender == endOfPoll && o.size()/burstFactor < int(s.highWater) {
-		err = nil
+	if err := s.put(cx, netio.Refuse, nil, p); err != core.ErrPending {
+		return err
 	}
-	if err == nil {
-		_, err = s.put(cx, p, len(p))
-	}
-	return err
+	return ErrFull
 }
 
-// Flush returns a future that finishes when the buffered output has left every
-// layer. Cancelling it loses nothing.
+// Flush returns a future for [Stream.PollFlush]. Cancelling it loses nothing.
 func (s *Stream) Flush() FlushFuture { return FlushFuture{s: s} }
 
-// Shutdown returns a future that flushes, and then ends the stream for the peer.
-// Reading stays open. Once it has been polled, cancelling it does not stop that.
+// Shutdown returns a future that ends the stream for the peer, and flushes.
+// Reading stays open. Once it has been polled, cancelling it does not stop that,
+// unless it was still behind a large write.
 func (s *Stream) Shutdown() FlushFuture { return FlushFuture{s: s, end: true} }
 
 // FlushFuture is the future of [Stream.Flush] and [Stream.Shutdown].
@@ -154,12 +148,24 @@ type FlushFuture struct {
 
 // Poll implements [core.Future].
 func (f FlushFuture) Poll(cx *core.Context) (core.Void, error) {
-	err := f.s.wait(cx, f.s.finishTurn(cx))
-	if err == nil && f.end {
-		err = f.s.CloseWrite()
+	if err := f.s.finishWrites(cx, netio.Wait); err != nil {
+		return core.Void{}, err
 	}
-	if err == nil || err == errEnded {
-		err = f.s.pollFlush(cx)
+	if f.end {
+		return core.Void{}, shutdown(cx, f.s.conn)
 	}
-	return core.Void{}, err
+	return core.Void{}, f.s.conn.PollFlush(cx)
+}
+
+// shutdown may be polled again. Its first flush turns another executor away
+// before CloseWrite, which has no context, can touch anything.
+func shutdown(cx *core.Context, c Conn) error {
+	flushed := c.PollFlush(cx)
+	if flushed != nil && flushed != core.ErrPending {
+		return flushed
+	}
+	if err := c.CloseWrite(); err != nil {
+		return err
+	}
+	return c.PollFlush(cx)
 }

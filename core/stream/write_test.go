@@ -2,11 +2,12 @@ package stream_test
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"net"
+	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -16,17 +17,6 @@ import (
 	"github.com/rouse-rt/rouse/core/future"
 	"github.com/rouse-rt/rouse/core/stream"
 )
-
-func TestPipelinedRepliesLeaveInOneWriteUnasked(t *testing.T) {
-	c := cut([]byte(strings.Repeat("a\n", 1000)+"b\n"), 2000)
-	inTask(t, func(co *core.Co) {
-		s := stream.New(c)
-		for range 1001 {
-			await(t, co, s.WriteAll(await(t, co, s.ReadLine())))
-		}
-	})
-	assert.Equal(t, []string{strings.Repeat("a", 1000), "b"}, c.writes)
-}
 
 func TestOutputLeavesAfterItsTaskHasEnded(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
@@ -116,18 +106,6 @@ func TestFlushedStreamMovesBetweenExecutors(t *testing.T) {
 	assert.True(t, bytes.Equal(slices.Repeat(p, 3), all))
 }
 
-func TestFailedOutputReachesWritersAndAWaitingReader(t *testing.T) {
-	inBubble(t, func(t *testing.T, co *core.Co) {
-		broken := errors.New("broken")
-		s := stream.New(&stalled{script: script{writeErr: broken}})
-		await(t, co, s.WriteAll([]byte("request")))
-		assert.Equal(t, broken, core.Do(co, s.ReadLine()))
-		assert.Equal(t, broken, core.Do(co, s.WriteAll([]byte("x"))))
-		assert.Equal(t, broken, core.Do(co, s.Flush()))
-		assert.Equal(t, broken, s.Close())
-	})
-}
-
 func TestShutdownLeavesReadingOpen(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
 		s, peer := streams()
@@ -142,10 +120,9 @@ func TestShutdownLeavesReadingOpen(t *testing.T) {
 	})
 }
 
-func TestCloseWakesWaitersAndDrainsForABoundedTime(t *testing.T) {
+func TestCloseWakesWaiters(t *testing.T) {
 	inBubble(t, func(t *testing.T, co *core.Co) {
-		a, b := stream.Pair()
-		s := stream.New(a)
+		s, _ := streams()
 		read := core.Spawn(co.Context(), s.ReadLine())
 		write := core.Spawn(co.Context(), s.WriteAll(make([]byte, 1<<20)))
 		flush := core.Spawn(co.Context(), s.Flush())
@@ -157,11 +134,51 @@ func TestCloseWakesWaitersAndDrainsForABoundedTime(t *testing.T) {
 		assert.Equal(t, net.ErrClosed, core.Do(co, write))
 		assert.Equal(t, net.ErrClosed, core.Do(co, flush))
 		assert.Zero(t, time.Since(start))
-
-		// The peer never reads, and never falls silent.
-		for peer := stream.New(b); core.Do(co, peer.WriteAll(make([]byte, 50_000))) == nil; {
-			await(t, co, core.Sleep(100*time.Millisecond))
-		}
-		assert.InDelta(t, 30, time.Since(start).Seconds(), 1)
 	})
+}
+
+func TestPairHasDeadlines(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		s, _ := streams()
+		start := time.Now()
+		must(t, s.SetDeadline(start.Add(time.Minute)))
+		write := core.Spawn(co.Context(), s.WriteAll(make([]byte, 1<<20)))
+		assert.ErrorIs(t, core.Do(co, s.ReadLine()), os.ErrDeadlineExceeded)
+		assert.ErrorIs(t, core.Do(co, write), os.ErrDeadlineExceeded)
+		assert.Equal(t, time.Minute, time.Since(start))
+	})
+}
+
+// midWait takes a byte, and then waits where a Conn may not.
+type midWait struct {
+	stream.Conn
+	calls int
+}
+
+func (w *midWait) PollWrite(cx *core.Context, p []byte) (int, error) {
+	if w.calls++; w.calls > 1 {
+		return 0, core.ErrPending
+	}
+	return w.Conn.PollWrite(cx, p[:1])
+}
+
+func TestWrapperThatWaitsInsideAWriteIsToldSo(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		a, b := stream.Pair()
+		s := stream.New(&midWait{Conn: a})
+		await(t, co, s.WriteAll([]byte("ab")))
+		assert.ErrorContains(t, core.Do(co, s.Flush()), "wait in BeginWrite")
+		assert.ErrorIs(t, core.Do(co, readAll(b)), syscall.ECONNRESET)
+	})
+}
+
+func TestPipelinedRepliesPassThroughTheLayersAsOneWrite(t *testing.T) {
+	c := cut([]byte(strings.Repeat("a\n", 1000)+"b\n"), 2000)
+	inTask(t, func(co *core.Co) {
+		s := stream.New(c)
+		for range 1001 {
+			await(t, co, s.WriteAll(await(t, co, s.ReadLine())))
+		}
+	})
+	assert.Equal(t, []string{strings.Repeat("a", 1000), "b"}, c.writes)
 }

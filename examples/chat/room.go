@@ -53,7 +53,7 @@ type guest struct {
 //
 //rouse:future
 func (r *room) visit(co *core.Co, w *server.Worker, c *netio.Conn) error {
-	g := guest{c, stream.New(c), r.lines.Subscribe()} // the server flushes the stream and closes c
+	g := guest{c, stream.New(c), r.lines.Subscribe()} // the server closes c
 	g.stream.SetReadLimit(maxLine)
 	name := fmt.Sprint("guest", r.guests.Add(1))
 	if err := core.Do(co, g.stream.WriteAll([]byte("* you are "+name+"\n"))); err != nil {

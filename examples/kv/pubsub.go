@@ -111,9 +111,9 @@ func deliver(co *core.Co, h *hub, from inbox) error {
 func (h *hub) fanOut(cx *core.Context, m *message) {
 	for c, joinedAfter := range h.subscribers[m.channel] {
 		// Any other error reaches the subscriber's own task.
-		if m.number > joinedAfter && c.stream.TryWrite(cx, m.encoded) == stream.ErrFull {
+		if m.number > joinedAfter && c.stream.TryWriteShared(cx, m.encoded) == stream.ErrFull {
 			log.Printf("disconnecting a subscriber of %.64q: %v", m.channel, errBacklog)
-			_ = c.stream.Close()
+			_ = c.stream.Abort()
 		}
 	}
 }

@@ -18,12 +18,14 @@ type serveMachine struct {
 	err         error
 	future2     *stream.Handshake
 	c           *client
+	saved       *stream.Stream
 	split       func([]byte, bool) (int, []byte, error)
 	future3     stream.FrameFuture
 	future4     stream.WriteAllFuture
 	publishCall publishMachine
 	future5     core.Future[int]
 	deferred    bool
+	deferred2   bool
 	nested      bool // a marked function called it, and takes its error as it is
 	state       int8 // 0 at first, n while at await n, otherwise -1
 }
@@ -89,18 +91,21 @@ await1:
 endIf1:
 //line serve.go:50
 	m.c = &client{db: m.db, hub: m.h, stream: stream.New(m.conn)}
+	m.saved = m.c.stream
+	m.deferred = true
+//line serve.go:52
 	m.c.stream.SetReadLimit(maxCommand)
 	m.c.stream.SetHighWater(maxBacklog)
-	m.deferred = true
-//line serve.go:55
+	m.deferred2 = true
+//line serve.go:56
 	m.split = m.c.split
 loop1:
-//line serve.go:56
-	m.future3 = m.c.stream.ReadSplit(m.split)
+//line serve.go:57
+	m.future3 = m.c.stream.ReadSplit(m.split).Borrow()
 	m.state = 2
 	m.conn = nil
 await2:
-//line serve.go:56
+//line serve.go:57
 	_, err2 = m.future3.Poll(cx)
 	if err2 == core.ErrPending {
 		waiting = true
@@ -108,11 +113,11 @@ await2:
 	}
 	m.state = -1
 	m.future3 = stream.FrameFuture{}
-//line serve.go:57
+//line serve.go:58
 	if (!errors.Is(err2, errProtocol)) && (!errors.Is(err2, stream.ErrTooLong)) {
 		goto otherwise1
 	}
-//line serve.go:58
+//line serve.go:59
 	m.c.reply.error(err2.Error())
 	m.future4 = m.c.stream.WriteAll(m.c.reply)
 	m.state = 3
@@ -120,7 +125,7 @@ await2:
 	m.split = nil
 await3:
 	{
-//line serve.go:59
+//line serve.go:60
 		_, err3 := m.future4.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
@@ -128,53 +133,53 @@ await3:
 		}
 		m.state = -1
 		m.future4 = stream.WriteAllFuture{}
-//line serve.go:59
+//line serve.go:60
 		m.err = err3
 		goto done1
 	}
 otherwise1:
-//line serve.go:60
+//line serve.go:61
 	if err2 != nil {
 		m.err = err2
 		goto done1
 	}
-//line serve.go:63
+//line serve.go:64
 	m.c.execute()
 	if m.c.outgoing == nil {
 		goto endIf2
 	}
-//line serve.go:65
+//line serve.go:66
 	m.publishCall = *publishFuture(&m.db.broker, m.c.outgoing)
 	m.state = 4
 await4:
 	{
-//line serve.go:65
+//line serve.go:66
 		receivers, err3 := m.publishCall.Resume(cx)
 		if m.publishCall.Waiting() {
 			waiting = true
 			return result, core.ErrPending
 		}
 		m.state = -1
-//line serve.go:66
+//line serve.go:67
 		if err3 != nil {
 			m.err = err3
 			goto done1
 		}
-//line serve.go:69
+//line serve.go:70
 		m.c.reply.integer(receivers)
 	}
 endIf2:
 	err2 = m.c.stream.TryWrite(cx, m.c.reply)
-//line serve.go:72
+//line serve.go:73
 	if err2 != stream.ErrFull {
 		goto endIf3
 	}
-//line serve.go:73
+//line serve.go:74
 	m.future5 = future.Timeout(patience, m.c.stream.WriteAll(m.c.reply))
 	m.state = 5
 await5:
 	{
-//line serve.go:73
+//line serve.go:74
 		_, err3 := m.future5.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
@@ -182,25 +187,25 @@ await5:
 		}
 		m.state = -1
 		m.future5 = nil
-//line serve.go:73
+//line serve.go:74
 		err2 = err3
 	}
 endIf3:
-//line serve.go:75
+//line serve.go:76
 	if err2 == future.ErrTimeout {
 		m.err = errBacklog
 		goto done1
 	} else if err2 != nil {
-//line serve.go:78
+//line serve.go:79
 		m.err = err2
 		goto done1
 	}
-//line serve.go:55
+//line serve.go:56
 	m.c.reset()
 	goto loop1
 done1:
 	return result, m.err
-//line serve.async.go:204
+//line serve.async.go:209
 }
 
 // finish lets go of all that the future holds.
@@ -236,9 +241,14 @@ func (m *serveMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
-//line serve.go:53
+//line serve.go:51
+		defer m.saved.Close()
+//line serve.async.go:247
+	}
+	if m.deferred2 {
+//line serve.go:54
 		defer m.h.leave(m.c)
-//line serve.async.go:242
+//line serve.async.go:252
 	}
 	switch at {
 	case 1:

@@ -48,15 +48,16 @@ func serve(co *core.Co, db *database, h *hub, conn stream.Conn) (err error) {
 		}
 	}
 	c := &client{db: db, hub: h, stream: stream.New(conn)}
+	defer c.stream.Close()
 	c.stream.SetReadLimit(maxCommand)
 	c.stream.SetHighWater(maxBacklog)
 	defer h.leave(c)
 
 	for split := c.split; ; c.reset() {
-		err := core.Do(co, c.stream.ReadSplit(split))
+		err := core.Do(co, c.stream.ReadSplit(split).Borrow())
 		if errors.Is(err, errProtocol) || errors.Is(err, stream.ErrTooLong) {
 			c.reply.error(err.Error())
-			return core.Do(co, c.stream.WriteAll(c.reply)) // the server sends it before it closes
+			return core.Do(co, c.stream.WriteAll(c.reply))
 		} else if err != nil {
 			return err
 		}

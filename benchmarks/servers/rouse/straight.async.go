@@ -399,7 +399,7 @@ loop1:
 	if err := m.c.SetReadDeadline(time.Now().Add(time.Hour)); err != nil {
 		return result, err
 	}
-	m.future = m.s.ReadAvailable()
+	m.future = m.s.ReadAvailable().Borrow()
 	m.state = 1
 await1:
 	{

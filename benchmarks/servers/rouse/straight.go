@@ -66,7 +66,7 @@ func echoBuffered(co *core.Co, c *netio.Conn) error {
 		if err := c.SetReadDeadline(time.Now().Add(time.Hour)); err != nil {
 			return err
 		}
-		p, err := core.Await(co, s.ReadAvailable())
+		p, err := core.Await(co, s.ReadAvailable().Borrow())
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,48 @@
+package core
+
+// A task's budget for one poll. Operations and I/O are counted apart, so a task
+// that writes each message that it receives keeps up with one that only sends.
+const (
+	pollBudget = 128       // operations
+	byteBudget = 512 << 10 // of I/O
+
+	callCost    = 128                     // in bytes, of any work in a buffer
+	syscallCost = byteBudget / pollBudget // in bytes
+)
+
+func (ex *Executor) renewBudget() { ex.budget, ex.bytesSpent = pollBudget, 0 }
+
+// Proceed reports whether the task has budget left in this poll. If not, the
+// task has been woken, and the caller returns [ErrPending]. That keeps a resource
+// that is always ready from holding up other tasks.
+//
+// A future calls Proceed before it tries, and Spend or SpendBytes once it has a
+// result, so that waiting is free. One that polls several others starts with a
+// different one after the budget ran out, or the first could starve the rest.
+func (cx *Context) Proceed() bool { return cx.ex.budget > 0 || cx.overspent() }
+
+// Spend is Proceed, and also counts one operation of the 128 that a poll has.
+func (cx *Context) Spend() bool {
+	ex := cx.ex
+	ex.budget--
+	return ex.budget >= 0 || cx.overspent()
+}
+
+// SpendBytes counts I/O on n bytes, of the 512 KB that a poll has. Each call
+// counts for 128 bytes more.
+func (cx *Context) SpendBytes(n int) {
+	ex := cx.ex
+	if ex.bytesSpent += min(n, byteBudget) + callCost; ex.bytesSpent >= byteBudget {
+		ex.budget, ex.bytesSpent = 0, byteBudget
+	}
+}
+
+// Exhausted reports whether Proceed would fail, and wakes nobody.
+func (cx *Context) Exhausted() bool { return cx.ex.budget <= 0 }
+
+//go:noinline // so that its callers can be
+func (cx *Context) overspent() bool {
+	cx.ex.pacer.countdown = 0 // a long poll: look at the clock after it
+	cx.Wake(cx.waker)
+	return false
+}
