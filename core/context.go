@@ -10,6 +10,10 @@ type Context struct {
 // Waker returns the waker to keep when returning [ErrPending].
 func (cx *Context) Waker() Waker { return cx.waker }
 
+// Task returns the task that is being polled. Unlike the waker, it is the same
+// for every future inside that task.
+func (cx *Context) Task() *Task { return cx.ex.task }
+
 // Executor returns the executor that is polling.
 func (cx *Context) Executor() *Executor { return cx.ex }
 

@@ -33,6 +33,14 @@ type Canceler interface {
 	Cancel()
 }
 
+// A Discarder is a future whose result holds something: a lock, a connection.
+// A combinator that has taken a successful result, and then finds that nobody will
+// get it, calls Discard with it once, on its executor. A future that passes a
+// result on passes the call on.
+type Discarder[T any] interface {
+	Discard(result T)
+}
+
 // Void is the result of a future that has none.
 type Void = struct{}
 
@@ -72,6 +80,13 @@ func (e *refinedError) Unwrap() error { return e.broader }
 func Cancel[F any](f F) {
 	if c, ok := any(f).(Canceler); ok {
 		c.Cancel()
+	}
+}
+
+// Discard calls f's Discard method, if it has one.
+func Discard[T any, F Future[T]](f F, result T) {
+	if d, ok := any(f).(Discarder[T]); ok {
+		d.Discard(result)
 	}
 }
 
