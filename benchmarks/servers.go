@@ -55,7 +55,9 @@ func servers() []server {
 	}
 	echo := example("echo", load.Echo)
 	echo.idleOnly = true // its loop is rouse-gen's
-	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), echo)
+	select4 := rouse("select", load.Echo)
+	select4.idleOnly = true
+	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), select4, echo)
 }
 
 // withBaseline adds a twin from another checkout for each server of rouse's.

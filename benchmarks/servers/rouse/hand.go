@@ -24,6 +24,7 @@ func (e *handEcho) Poll(cx *core.Context) (core.Void, error) {
 	err := e.echo(cx)
 	if err != core.ErrPending {
 		e.Cancel()
+		err = unlessPeerLeft(err)
 	}
 	return core.Void{}, err
 }

@@ -8,7 +8,9 @@ package main
 import (
 	"errors"
 	"flag"
+	"io"
 	"net"
+	"syscall"
 
 	"github.com/rouse-rt/rouse/benchmarks/internal/setup"
 	"github.com/rouse-rt/rouse/core"
@@ -18,26 +20,27 @@ import (
 
 type task = core.Future[core.Void]
 
-// A style makes the task of each mode, written one way.
+// A style is a way to write the echo server and the UDP task.
 type style struct {
-	echo func(*netio.Conn) task
+	echo func(setup.Config) error
 	udp  func(*netio.UDPConn) task
 }
 
 var styles = map[string]style{
 	"hand": {
-		echo: func(c *netio.Conn) task { return &handEcho{c: c} },
+		echo: spawning(func(c *netio.Conn) task { return &handEcho{c: c} }),
 		udp:  func(c *netio.UDPConn) task { return &handUDP{c: c, batch: newBatch()} },
 	},
 	"coro": {
-		echo: func(c *netio.Conn) task { return core.AsyncVoid(func(co *core.Co) error { return echo(co, c) }) },
+		echo: spawning(func(c *netio.Conn) task { return core.AsyncVoid(func(co *core.Co) error { return echo(co, c) }) }),
 		udp:  func(c *netio.UDPConn) task { return core.AsyncVoid(func(co *core.Co) error { return echoUDP(co, c) }) },
 	},
 	"gen": {
-		echo: func(c *netio.Conn) task { return echoFuture(c) },
+		echo: spawning(func(c *netio.Conn) task { return echoFuture(c) }),
 		udp:  func(c *netio.UDPConn) task { return echoUDPFuture(c) },
 	},
-	"buffered":  {echo: func(c *netio.Conn) task { return echoBufferedFuture(c) }},
+	"buffered":  {echo: spawning(func(c *netio.Conn) task { return echoBufferedFuture(c) })},
+	"select":    {echo: func(cfg setup.Config) error { return serveWorkers(cfg, selectLoopFuture) }},
 	"unbatched": {udp: func(c *netio.UDPConn) task { return echoUnbatchedFuture(c) }},
 }
 
@@ -46,14 +49,14 @@ var poller = pollers.All[0]
 func main() {
 	s := styles["hand"]
 	flag.Var(&poller, "poller", pollers.Names())
-	flag.Func("style", "hand (the default), gen, coro, buffered or unbatched; TLS is always gen", func(name string) error {
+	flag.Func("style", "hand (the default), gen, coro, buffered, select or unbatched; TLS is always gen", func(name string) error {
 		if s = styles[name]; s.echo == nil && s.udp == nil {
 			return errors.New("no such style")
 		}
 		return nil
 	})
 	setup.Main(map[string]func(setup.Config) error{
-		"echo": func(cfg setup.Config) error { return serve(cfg, s.echo) },
+		"echo": func(cfg setup.Config) error { return s.echo(cfg) },
 		"tls": func(cfg setup.Config) error {
 			config, err := cfg.TLS()
 			if err != nil {
@@ -71,8 +74,28 @@ func main() {
 	})
 }
 
+func listen(cfg setup.Config) (*netio.Listener, error) {
+	return netio.ListenConfig{KeepAlive: -1}.Listen("tcp", cfg.Addr)
+}
+
+func spawning(handle func(*netio.Conn) task) func(setup.Config) error {
+	return func(cfg setup.Config) error { return serve(cfg, handle) }
+}
+
+// unlessPeerLeft drops the errors with which connections ordinarily end. Nobody
+// collects a connection's result, so the executor would log them.
+func unlessPeerLeft(err error) error {
+	for _, end := range []error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE} {
+		if errors.Is(err, end) {
+			return nil
+		}
+	}
+	return err
+}
+
+// serve spawns a task for each connection, with no package server between.
 func serve(cfg setup.Config, handle func(*netio.Conn) task) error {
-	ln, err := netio.ListenConfig{KeepAlive: -1}.Listen("tcp", cfg.Addr)
+	ln, err := listen(cfg)
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ await1:
 	m.future = netio.BorrowFuture{}
 //line straight.go:21
 	if err != nil {
-		return result, err
+		return result, unlessPeerLeft(err)
 	}
 	m.future2 = m.c.WriteAll(m.buf.Bytes())
 	m.state = 2
@@ -87,7 +87,7 @@ await2:
 		err = err2
 		m.buf.Release()
 		if err != nil {
-			return result, err
+			return result, unlessPeerLeft(err)
 		}
 		goto loop1
 	}
@@ -413,7 +413,7 @@ await1:
 		m.future = stream.FrameFuture{}
 //line straight.go:70
 		if err != nil {
-			return result, err
+			return result, unlessPeerLeft(err)
 		}
 		m.future2 = m.s.WriteAll(p)
 		m.state = 2
@@ -430,7 +430,7 @@ await2:
 		m.future2 = stream.WriteAllFuture{}
 //line straight.go:73
 		if err != nil {
-			return result, err
+			return result, unlessPeerLeft(err)
 		}
 		goto loop1
 	}
@@ -540,7 +540,7 @@ await1:
 		m.future = nil
 //line straight.go:82
 		if err != nil {
-			return result, err
+			return result, unlessPeerLeft(err)
 		}
 		m.deferred = true
 		m.future2 = stream.Copy(m.secure, m.secure)
@@ -557,7 +557,7 @@ await2:
 		m.state = -1
 		m.future2 = nil
 //line straight.go:86
-		return result, err
+		return result, unlessPeerLeft(err)
 	}
 //line straight.async.go:563
 }

@@ -19,12 +19,12 @@ func echo(co *core.Co, c *netio.Conn) error {
 	for {
 		buf, err := core.Await(co, c.Borrow())
 		if err != nil {
-			return err
+			return unlessPeerLeft(err)
 		}
 		err = core.Do(co, c.WriteAll(buf.Bytes()))
 		buf.Release()
 		if err != nil {
-			return err
+			return unlessPeerLeft(err)
 		}
 	}
 }
@@ -68,10 +68,10 @@ func echoBuffered(co *core.Co, c *netio.Conn) error {
 		}
 		p, err := core.Await(co, s.ReadAvailable().Borrow())
 		if err != nil {
-			return err
+			return unlessPeerLeft(err)
 		}
 		if err := core.Do(co, s.WriteAll(p)); err != nil {
-			return err
+			return unlessPeerLeft(err)
 		}
 	}
 }
@@ -80,8 +80,8 @@ func echoBuffered(co *core.Co, c *netio.Conn) error {
 func echoTLS(co *core.Co, c *netio.Conn, config *tls.Config) error {
 	secure, err := core.Await(co, stream.TLSServer(c, config))
 	if err != nil {
-		return err
+		return unlessPeerLeft(err)
 	}
 	defer secure.Close()
-	return core.Do(co, stream.Copy(secure, secure))
+	return unlessPeerLeft(core.Do(co, stream.Copy(secure, secure)))
 }
