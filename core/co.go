@@ -3,6 +3,7 @@ package core
 import (
 	"iter"
 	"runtime"
+	"slices"
 )
 
 // maxIdleCoroutines bounds the stacks that an executor keeps for reuse.
@@ -20,15 +21,30 @@ type Co struct {
 	panicked *PanicError
 	active   bool // the body's own code is running
 	canceled bool
+	exiting  bool // the cancellation has called Goexit
 }
 
 // Context returns the context of the current poll. It is valid until the next
 // [Await].
 func (co *Co) Context() *Context { return co.cx }
 
+// Err returns [ErrCanceled] while the body is being cancelled, and otherwise
+// nil. A defer needs it to tell cancellation from success, since a cancelled
+// body does not return and so sets no result.
+func (co *Co) Err() error {
+	if co.canceled {
+		return ErrCanceled
+	}
+	return nil
+}
+
 // Await polls f, suspending the body between polls, and returns its result.
 // In a defer that runs because the body was cancelled, it returns
 // [ErrCanceled] at once.
+//
+// If the body is cancelled while it waits in a defer that a panic is running,
+// Await returns [ErrCanceled] and the panic goes on. A body that recovers from
+// that panic runs as far as its next Await.
 func Await[T any, F Future[T]](co *Co, f F) (T, error) {
 	if !co.active {
 		panic("rouse: Await was given the co of another body, or of one that has ended")
@@ -46,12 +62,36 @@ func Await[T any, F Future[T]](co *Co, f F) (T, error) {
 			finished = true
 			return v, err
 		}
-		if !co.suspend(Void{}) {
-			runtime.Goexit() // unlike a panic, no recover can stop it
-		}
+		co.suspend(Void{})
 	}
+	co.exit()
 	var zero T
 	return zero, ErrCanceled
+}
+
+// exit ends a cancelled body with Goexit, which no recover can stop. It returns
+// if the body is on its way out already: Goexit would discard a panic.
+func (co *Co) exit() {
+	if !co.exiting && !panickingOrExiting() {
+		co.exiting = true
+		runtime.Goexit()
+	}
+}
+
+// panickingOrExiting reports whether the caller is inside a deferred call that a
+// panic or Goexit made. Only the stack tells: recover answers the deferred
+// function alone, and stops the panic.
+func panickingOrExiting() bool {
+	pcs := make([]uintptr, 32)
+	n := runtime.Callers(0, pcs)
+	for n == len(pcs) {
+		pcs = make([]uintptr, 2*n)
+		n = runtime.Callers(0, pcs)
+	}
+	return slices.ContainsFunc(pcs[:n], func(pc uintptr) bool {
+		name := runtime.FuncForPC(pc - 1).Name() // pc is a return address
+		return name == "runtime.gopanic" || name == "runtime.Goexit"
+	})
 }
 
 // Do is [Await] without the value.
@@ -86,8 +126,8 @@ func (co *Co) serve(suspend func(Void) bool) {
 		co.active = false
 		if value := recover(); value != nil {
 			co.panicked = co.cx.ex.describePanic(value)
-		} else if co.job != nil && !co.canceled {
-			_ = co.cx.ex.describePanic(nil) // iter.Pull passes the Goexit on
+		} else if co.job != nil && !co.exiting {
+			co.panicked = co.cx.ex.describePanic(nil) // the body's own Goexit
 		}
 	}()
 	for more := true; more; more = suspend(Void{}) {
@@ -100,8 +140,8 @@ func (co *Co) serve(suspend func(Void) bool) {
 // step runs the body until it waits, which it reports, or returns.
 func (co *Co) step(cx *Context) (waiting bool) {
 	co.cx = cx
+	defer co.rethrow() // resume passes a Goexit on, and a defer may have panicked during it
 	co.resume()
-	co.rethrow()
 	return co.job != nil
 }
 
@@ -130,8 +170,13 @@ func (co *Co) unwind() {
 	co.rethrow()
 }
 
+// rethrow repeats the body's panic or Goexit, if any, on the caller's goroutine.
 func (co *Co) rethrow() {
-	if co.panicked != nil {
-		panic(co.panicked.Value)
+	if co.panicked == nil {
+		return
 	}
+	if co.panicked.Value == nil {
+		runtime.Goexit()
+	}
+	panic(co.panicked.Value)
 }

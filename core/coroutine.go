@@ -17,7 +17,8 @@ type Coroutine[T any] struct {
 
 // Async returns a future that calls body when it is first polled. Cancelling
 // the future cancels what body awaits, and runs body's defers and no other
-// statement. The body must not hold an OS thread locked across an Await.
+// statement; they can tell by [Co.Err]. The body must not hold an OS thread
+// locked across an Await.
 func Async[T any](body func(co *Co) (T, error)) *Coroutine[T] {
 	return &Coroutine[T]{body: valueBody[T](body)}
 }
