@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
@@ -30,13 +31,19 @@ type roomVisitMachine struct {
 	sel         *future.Selector
 	deadline    time.Time
 	future3     core.Future[future.Choice[[]byte, []byte, core.Void, core.Void]]
-	relayCall   guestRelayMachine
-	dismissCall guestDismissMachine
+	relayCall   *guestRelayMachine
+	dismissCall *guestDismissMachine
 	future4     *core.Timer
 	deferred    bool
 	nested      bool // a marked function called it, and takes its error as it is
 	state       int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _roomVisitMachine_relayPool has the machines for relayCall between calls.
+var _roomVisitMachine_relayPool = sync.Pool{New: func() any { return new(guestRelayMachine) }}
+
+// _roomVisitMachine_dismissPool has the machines for dismissCall between calls.
+var _roomVisitMachine_dismissPool = sync.Pool{New: func() any { return new(guestDismissMachine) }}
 
 // visitFuture returns a future that runs visit, from its first poll on.
 func (r *room) visitFuture(w *server.Worker, c *netio.Conn) *roomVisitMachine {
@@ -139,8 +146,9 @@ await2:
 	}
 	goto endSwitch1
 branch1:
+	m.relayCall = _roomVisitMachine_relayPool.Get().(*guestRelayMachine)
 //line room.go:75
-	m.relayCall = *m.g.relayFuture(won.Second, err)
+	*m.relayCall = *m.g.relayFuture(won.Second, err)
 	m.state = 3
 await3:
 	{
@@ -151,13 +159,16 @@ await3:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_roomVisitMachine_relayPool.Put(m.relayCall)
+		m.relayCall = nil
 //line room.go:75
 		err = err2
 		goto endSwitch1
 	}
 branch2:
+	m.dismissCall = _roomVisitMachine_dismissPool.Get().(*guestDismissMachine)
 //line room.go:77
-	m.dismissCall = *m.g.dismissFuture("the server is stopping")
+	*m.dismissCall = *m.g.dismissFuture("the server is stopping")
 	m.state = 4
 	m.w = nil
 	m.c = nil
@@ -173,12 +184,15 @@ await4:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_roomVisitMachine_dismissPool.Put(m.dismissCall)
+		m.dismissCall = nil
 //line room.go:77
 		return result, err2
 	}
 branch3:
+	m.dismissCall = _roomVisitMachine_dismissPool.Get().(*guestDismissMachine)
 //line room.go:79
-	m.dismissCall = *m.g.dismissFuture("goodbye")
+	*m.dismissCall = *m.g.dismissFuture("goodbye")
 	m.state = 5
 	m.w = nil
 	m.c = nil
@@ -194,12 +208,15 @@ await5:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_roomVisitMachine_dismissPool.Put(m.dismissCall)
+		m.dismissCall = nil
 //line room.go:79
 		return result, err2
 	}
 branch4:
+	m.dismissCall = _roomVisitMachine_dismissPool.Get().(*guestDismissMachine)
 //line room.go:81
-	m.dismissCall = *m.g.dismissFuture(fmt.Sprint("you were silent for ", m.r.idle))
+	*m.dismissCall = *m.g.dismissFuture(fmt.Sprint("you were silent for ", m.r.idle))
 	m.state = 6
 	m.w = nil
 	m.c = nil
@@ -215,12 +232,15 @@ await6:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_roomVisitMachine_dismissPool.Put(m.dismissCall)
+		m.dismissCall = nil
 //line room.go:81
 		return result, err2
 	}
 branch5:
+	m.dismissCall = _roomVisitMachine_dismissPool.Get().(*guestDismissMachine)
 //line room.go:83
-	m.dismissCall = *m.g.dismissFuture(fmt.Sprintf("the limit for a line is %d bytes", maxLine))
+	*m.dismissCall = *m.g.dismissFuture(fmt.Sprintf("the limit for a line is %d bytes", maxLine))
 	m.state = 7
 	m.w = nil
 	m.c = nil
@@ -236,6 +256,8 @@ await7:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_roomVisitMachine_dismissPool.Put(m.dismissCall)
+		m.dismissCall = nil
 //line room.go:83
 		return result, err2
 	}
@@ -264,7 +286,7 @@ endSwitch1:
 		return result, err
 	}
 	goto loop1
-//line room.async.go:268
+//line room.async.go:290
 }
 
 // finish lets go of all that the future holds.
@@ -302,7 +324,7 @@ func (m *roomVisitMachine) unwind(panicked any) {
 	if m.deferred {
 //line room.go:63
 		defer m.r.say("* %s left", m.name)
-//line room.async.go:306
+//line room.async.go:328
 	}
 	switch at {
 	case 1:
@@ -386,7 +408,7 @@ await1:
 endLoop1:
 //line room.go:111
 	return m.finish(nil)
-//line room.async.go:390
+//line room.async.go:412
 }
 
 // finish lets go of all that the future holds.
@@ -426,11 +448,14 @@ func (m *guestRelayMachine) Cancel() {
 type guestDismissMachine struct {
 	g         guest
 	why       string
-	relayCall guestRelayMachine
+	relayCall *guestRelayMachine
 	future2   stream.WriteAllFuture
 	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _guestDismissMachine_relayPool has the machines for relayCall between calls.
+var _guestDismissMachine_relayPool = sync.Pool{New: func() any { return new(guestRelayMachine) }}
 
 // dismissFuture returns a future that runs dismiss, from its first poll on.
 func (g guest) dismissFuture(why string) *guestDismissMachine {
@@ -456,7 +481,9 @@ func (m *guestDismissMachine) Poll(cx *core.Context) (result core.Void, failure 
 			return m.finish(err)
 		}
 		line, err := m.g.heard.TryRecv()
-		m.relayCall = *m.g.relayFuture(line, err)
+		m.relayCall = _guestDismissMachine_relayPool.Get().(*guestRelayMachine)
+//line room.go:122
+		*m.relayCall = *m.g.relayFuture(line, err)
 		m.state = 1
 	}
 await1:
@@ -467,6 +494,8 @@ await1:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_guestDismissMachine_relayPool.Put(m.relayCall)
+		m.relayCall = nil
 //line room.go:122
 		if err != nil {
 			return m.finish(err)
@@ -488,7 +517,7 @@ await2:
 //line room.go:125
 		return m.finish(err)
 	}
-//line room.async.go:492
+//line room.async.go:521
 }
 
 // finish lets go of all that the future holds.

@@ -4,6 +4,7 @@ package main
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
@@ -22,13 +23,16 @@ type serveMachine struct {
 	split       func([]byte, bool) (int, []byte, error)
 	future3     stream.FrameFuture
 	future4     stream.WriteAllFuture
-	publishCall publishMachine
+	publishCall *publishMachine
 	future5     core.Future[int]
 	deferred    bool
 	deferred2   bool
 	nested      bool // a marked function called it, and takes its error as it is
 	state       int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _serveMachine_publishPool has the machines for publishCall between calls.
+var _serveMachine_publishPool = sync.Pool{New: func() any { return new(publishMachine) }}
 
 // serveFuture returns a future that runs serve, from its first poll on.
 func serveFuture(db *database, h *hub, conn stream.Conn) *serveMachine {
@@ -148,8 +152,9 @@ otherwise1:
 	if m.c.outgoing == nil {
 		goto endIf2
 	}
+	m.publishCall = _serveMachine_publishPool.Get().(*publishMachine)
 //line serve.go:66
-	m.publishCall = *publishFuture(&m.db.broker, m.c.outgoing)
+	*m.publishCall = *publishFuture(&m.db.broker, m.c.outgoing)
 	m.state = 4
 await4:
 	{
@@ -160,6 +165,8 @@ await4:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_serveMachine_publishPool.Put(m.publishCall)
+		m.publishCall = nil
 //line serve.go:67
 		if err3 != nil {
 			m.err = err3
@@ -205,7 +212,7 @@ endIf3:
 	goto loop1
 done1:
 	return result, m.err
-//line serve.async.go:209
+//line serve.async.go:216
 }
 
 // finish lets go of all that the future holds.
@@ -243,12 +250,12 @@ func (m *serveMachine) unwind(panicked any) {
 	if m.deferred {
 //line serve.go:51
 		defer m.saved.Close()
-//line serve.async.go:247
+//line serve.async.go:254
 	}
 	if m.deferred2 {
 //line serve.go:54
 		defer m.h.leave(m.c)
-//line serve.async.go:252
+//line serve.async.go:259
 	}
 	switch at {
 	case 1:

@@ -6,6 +6,7 @@ package main
 
 import (
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
@@ -25,12 +26,18 @@ type selectLoopMachine struct {
 	heartbeat    *core.Interval
 	sel          *future.Selector
 	future2      core.Future[future.Choice[[]byte, []byte, time.Time, core.Void]]
-	sendCall     sendMachine
-	sendLastCall sendLastMachine
+	sendCall     *sendMachine
+	sendLastCall *sendLastMachine
 	deferred     bool
 	nested       bool // a marked function called it, and takes its error as it is
 	state        int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _selectLoopMachine_sendPool has the machines for sendCall between calls.
+var _selectLoopMachine_sendPool = sync.Pool{New: func() any { return new(sendMachine) }}
+
+// _selectLoopMachine_sendLastPool has the machines for sendLastCall between calls.
+var _selectLoopMachine_sendLastPool = sync.Pool{New: func() any { return new(sendLastMachine) }}
 
 // selectLoopFuture returns a future that runs selectLoop, from its first poll on.
 func selectLoopFuture(w *server.Worker, c *netio.Conn) *selectLoopMachine {
@@ -102,8 +109,9 @@ await1:
 	}
 	goto endSwitch1
 branch1:
+	m.sendCall = _selectLoopMachine_sendPool.Get().(*sendMachine)
 //line select.go:58
-	m.sendCall = *sendFuture(m.s, won.First)
+	*m.sendCall = *sendFuture(m.s, won.First)
 	m.state = 2
 await2:
 	{
@@ -114,13 +122,16 @@ await2:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_selectLoopMachine_sendPool.Put(m.sendCall)
+		m.sendCall = nil
 //line select.go:58
 		err = err2
 		goto endSwitch1
 	}
 branch2:
+	m.sendCall = _selectLoopMachine_sendPool.Get().(*sendMachine)
 //line select.go:60
-	m.sendCall = *sendFuture(m.s, won.Second)
+	*m.sendCall = *sendFuture(m.s, won.Second)
 	m.state = 3
 await3:
 	{
@@ -131,13 +142,16 @@ await3:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_selectLoopMachine_sendPool.Put(m.sendCall)
+		m.sendCall = nil
 //line select.go:60
 		err = err2
 		goto endSwitch1
 	}
 branch3:
+	m.sendCall = _selectLoopMachine_sendPool.Get().(*sendMachine)
 //line select.go:62
-	m.sendCall = *sendFuture(m.s, ping)
+	*m.sendCall = *sendFuture(m.s, ping)
 	m.state = 4
 await4:
 	{
@@ -148,13 +162,16 @@ await4:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_selectLoopMachine_sendPool.Put(m.sendCall)
+		m.sendCall = nil
 //line select.go:62
 		err = err2
 		goto endSwitch1
 	}
 branch4:
+	m.sendLastCall = _selectLoopMachine_sendLastPool.Get().(*sendLastMachine)
 //line select.go:64
-	m.sendLastCall = *sendLastFuture(m.s, goodbye)
+	*m.sendLastCall = *sendLastFuture(m.s, goodbye)
 	m.state = 5
 	m.w = nil
 	m.c = nil
@@ -170,6 +187,8 @@ await5:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_selectLoopMachine_sendLastPool.Put(m.sendLastCall)
+		m.sendLastCall = nil
 //line select.go:64
 		return result, err2
 	}
@@ -179,7 +198,7 @@ endSwitch1:
 		return result, err
 	}
 	goto loop1
-//line select.async.go:183
+//line select.async.go:202
 }
 
 // finish lets go of all that the future holds.
@@ -217,7 +236,7 @@ func (m *selectLoopMachine) unwind(panicked any) {
 	if m.deferred {
 //line select.go:45
 		defer m.outbox.Close()
-//line select.async.go:221
+//line select.async.go:240
 	}
 	switch at {
 	case 1:
@@ -274,7 +293,7 @@ await1:
 //line select.go:74
 		return m.finish(err)
 	}
-//line select.async.go:278
+//line select.async.go:297
 }
 
 // finish lets go of all that the future holds.
@@ -314,11 +333,14 @@ func (m *sendMachine) Cancel() {
 type sendLastMachine struct {
 	s        *stream.Stream
 	message  []byte
-	sendCall sendMachine
+	sendCall *sendMachine
 	future2  stream.FlushFuture
 	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _sendLastMachine_sendPool has the machines for sendCall between calls.
+var _sendLastMachine_sendPool = sync.Pool{New: func() any { return new(sendMachine) }}
 
 // sendLastFuture returns a future that runs sendLast, from its first poll on.
 func sendLastFuture(s *stream.Stream, message []byte) *sendLastMachine {
@@ -338,8 +360,9 @@ func (m *sendLastMachine) Poll(cx *core.Context) (result core.Void, failure erro
 		goto await2
 	}
 	m.state = -1
+	m.sendCall = _sendLastMachine_sendPool.Get().(*sendMachine)
 //line select.go:79
-	m.sendCall = *sendFuture(m.s, m.message)
+	*m.sendCall = *sendFuture(m.s, m.message)
 	m.state = 1
 	m.message = nil
 await1:
@@ -350,6 +373,8 @@ await1:
 			return result, core.ErrPending
 		}
 		m.state = -1
+		_sendLastMachine_sendPool.Put(m.sendCall)
+		m.sendCall = nil
 //line select.go:79
 		if err != nil {
 			return m.finish(err)
@@ -370,7 +395,7 @@ await2:
 //line select.go:82
 		return m.finish(err)
 	}
-//line select.async.go:374
+//line select.async.go:399
 }
 
 // finish lets go of all that the future holds.

@@ -12,6 +12,7 @@ type callKind int
 const (
 	callPlain   callKind = iota
 	callContext          // co.Context()
+	callErr              // co.Err()
 	callAwait            // core.Await or core.Do
 	callMarked           // of a marked function
 )
@@ -40,6 +41,8 @@ func (f *function) kindOf(call *ast.CallExpr) callKind {
 		return callAwait
 	case fn.Name() == "Context" && sel != nil && f.isCo(sel.X):
 		return callContext
+	case fn.Name() == "Err" && sel != nil && f.isCo(sel.X):
+		return callErr
 	}
 	return callPlain
 }

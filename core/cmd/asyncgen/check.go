@@ -132,8 +132,8 @@ func (f *function) checkUseOfCo(co *ast.Ident, stack []ast.Node) {
 		stack = stack[:len(stack)-1]
 	}
 	switch {
-	case call != nil && f.kindOf(call) == callContext && call.Fun.End() > co.Pos():
-		f.checkContext(call, stack)
+	case call != nil && (f.kindOf(call) == callContext || f.kindOf(call) == callErr) && call.Fun.End() > co.Pos():
+		f.checkMethodOfCo(call, stack)
 	case call != nil && f.takesCo(call) && ast.Unparen(call.Args[0]) == co && f.kindOf(call) >= callAwait:
 		f.checkAwait(call, stack)
 	case call != nil && slices.Contains(call.Args, ast.Expr(co)):
@@ -141,17 +141,21 @@ func (f *function) checkUseOfCo(co *ast.Ident, stack []ast.Node) {
 			"mark it //%[3]s, or pass %[1]s.Context() if it does not await", co, f.src.textOf(call.Fun), directive)
 	default:
 		f.refuse(co.Pos(), "%s cannot be stored or compared, since generated code has none; "+
-			"use it only in core.Await, core.Do, %[1]s.Context() and calls of marked functions", co)
+			"use it only in core.Await, core.Do, %[1]s.Context(), %[1]s.Err() and calls of marked functions", co)
 	}
 }
 
-func (f *function) checkContext(call *ast.CallExpr, stack []ast.Node) {
+func (f *function) checkMethodOfCo(call *ast.CallExpr, stack []ast.Node) {
 	switch stack[len(stack)-1].(type) {
 	case *ast.ExprStmt, *ast.DeferStmt, *ast.GoStmt:
 		f.refuse(call.Pos(), "%s has no effect; remove it", f.src.textOf(call))
 	}
 	if lits := closures(stack); len(lits) > 1 || len(lits) == 1 && !f.deferredLits[lits[0]] {
-		f.refuse(call.Pos(), "%s is inside a closure that may outlive the poll; call it outside and capture the result", f.src.textOf(call))
+		instead := "call it outside and capture the result"
+		if f.kindOf(call) == callErr {
+			instead = "call it directly in a defer func() { ... }(), and pass the result on"
+		}
+		f.refuse(call.Pos(), "%s is inside a closure that may outlive the poll; %s", f.src.textOf(call), instead)
 	}
 }
 

@@ -78,14 +78,7 @@ func (m *machine) rewrite(n ast.Node, stack []ast.Node, replayed *ast.FuncLit) p
 			return address{v}
 		}
 	case *ast.CallExpr:
-		if m.kindOf(n) != callContext {
-			return nil
-		} else if len(lits) == 0 {
-			return m.cx
-		} else if m.context == nil {
-			m.context = m.field("context", m.info.TypeOf(n))
-		}
-		return m.context
+		return m.rewriteCall(n, len(lits) > 0)
 	}
 	if len(lits) > 0 {
 		return nil
@@ -100,6 +93,27 @@ func (m *machine) rewrite(n ast.Node, stack []ast.Node, replayed *ast.FuncLit) p
 		return m.returning(m.copyList(n.Pos(), n.Results))
 	case *ast.BranchStmt:
 		return m.rewriteBranch(n)
+	}
+	return nil
+}
+
+// rewriteCall replaces a call of one of co's methods. The only closures that
+// may hold one are deferred.
+func (m *machine) rewriteCall(call *ast.CallExpr, inDefer bool) piece {
+	switch m.kindOf(call) {
+	case callContext:
+		if !inDefer {
+			return m.cx
+		}
+		if m.context == nil {
+			m.context = m.field("context", m.info.TypeOf(call))
+		}
+		return m.context
+	case callErr:
+		if m.canceled == nil {
+			m.canceled = m.field("canceled", boolType)
+		}
+		return form("$.cancelErr()", m.self)
 	}
 	return nil
 }

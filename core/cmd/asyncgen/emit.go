@@ -17,6 +17,7 @@ func emitFile(pkg *pkg, src *source, funcs []*function, found *problems) []byte 
 		atStart := p.liveness()
 		p.nameAll()
 		p.structure()
+		p.poolVariables()
 		p.constructor(atStart)
 		p.poll()
 		p.finisher()
@@ -141,6 +142,13 @@ func (p *printer) structure() {
 	}
 	p.printf("nested bool // a marked function called it, and takes its error as it is\n")
 	p.printf("state $ // 0 at first, n while at await n, otherwise -1\n}\n", p.stateType())
+}
+
+func (p *printer) poolVariables() {
+	for _, s := range p.pools {
+		p.printf("\n// $ has the machines for $ between calls.\n", s.pool, text(s.name))
+		p.printf("var $ = $.Pool{New: func() any { return new($) }}\n", s.pool, imported{"sync", "sync"}, p.spell(pointee(s.typ)).code)
+	}
 }
 
 func (p *printer) constructor(atStart varSet) {

@@ -8,6 +8,9 @@ import "go/token"
 func (p *printer) cancel() {
 	p.printf("\n// Cancel cancels what the future awaits, and runs its defers.\nfunc $ Cancel() {\n", p.receiver())
 	p.printf("if $.state < 0 {\nreturn\n}\n", p.self)
+	if p.canceled != nil {
+		p.printf("$ = true\n", p.canceled)
+	}
 	if len(p.defers) > 0 {
 		p.printf("$.unwind(nil)\n", p.self)
 	} else {
@@ -17,6 +20,10 @@ func (p *printer) cancel() {
 	p.printf("*$ = ${state: -1}\n}\n", p.self, p.machineType())
 	if len(p.defers) > 0 {
 		p.unwind()
+	}
+	if p.canceled != nil {
+		p.printf("\n// cancelErr stands for co.Err.\nfunc $ cancelErr() error {\n", p.receiver())
+		p.printf("if $ {\nreturn $.ErrCanceled\n}\nreturn nil\n}\n", p.canceled, corePackage)
 	}
 }
 

@@ -13,15 +13,17 @@ type machine struct {
 	*function
 	names *names
 
-	body    []*instr
-	hoisted []*instr    // declarations of local types and constants
-	vars    []*variable // in order of declaration
-	params  []*variable // with the receiver first, and without co
-	results []*variable // if they are named
-	states  []*slot     // what is awaited in each state, from 1 on
-	replays []replay    // the defers that have a flag each, in order
-	stacked *variable   // the other defers, or nil
-	context *variable   // the latest context, or nil if no defer asks for it
+	body     []*instr
+	hoisted  []*instr    // declarations of local types and constants
+	vars     []*variable // in order of declaration
+	params   []*variable // with the receiver first, and without co
+	results  []*variable // if they are named
+	states   []*slot     // what is awaited in each state, from 1 on
+	replays  []replay    // the defers that have a flag each, in order
+	stacked  *variable   // the other defers, or nil
+	context  *variable   // the latest context, or nil if no defer asks for it
+	canceled *variable   // Cancel sets it; nil if the function does not call co.Err
+	pools    []*slot     // the slots whose machines come from a pool
 
 	// Names that generated code declares.
 	self, cx, value, err, waiting text

@@ -13,6 +13,7 @@ import (
 type slot struct {
 	*variable
 	nested bool // it holds the machine of a marked function
+	pool   text // if not empty, the variable that lends it a machine for each call
 }
 
 func (m *machine) asAwait(e ast.Expr) *ast.CallExpr {
@@ -66,6 +67,9 @@ func (m *machine) await(call *ast.CallExpr, into []*variable) {
 	}
 	m.do(token.NoPos, form("if $ {\n$return $, $.ErrPending\n}\n$.state = -1", pending,
 		when(len(m.defers) > 0, form("$ = true\n", m.waiting)), m.value, corePackage, m.self))
+	if s.pool != "" {
+		m.do(token.NoPos, form("$.Put($)", s.pool, s.variable))
+	}
 	if holdsPointers(s.typ) && (!s.nested || isPointer(s.typ)) { // a machine empties itself
 		m.do(token.NoPos, form("$ = $", written{s.variable}, m.zero(s.variable)))
 	}
@@ -90,8 +94,10 @@ func (m *machine) startFuture(call *ast.CallExpr) (s *slot, poll code) {
 	return s, form("$$.Poll($)", s.variable, assertion, m.cx)
 }
 
-// startMachine stores the machine of a marked function: in place, where the
-// inlined constructor allocates nothing, unless it would contain itself.
+// startMachine stores the machine of a marked function. It is borrowed from a
+// pool, so that a call takes space only while it is under way, or else held in
+// place. Either way the inlined constructor allocates nothing. Only a generic
+// machine that would contain itself is allocated.
 func (m *machine) startMachine(call *ast.CallExpr) *slot {
 	fn, name, stored := m.callee(call), nameIn(call.Fun), m.machineOf(call)
 	if !m.spell(stored).storable() {
@@ -99,16 +105,39 @@ func (m *machine) startMachine(call *ast.CallExpr) *slot {
 			"or await %[1]s%s(...) instead", name, constructorSuffix)
 	}
 	recursive := m.reaches(fn, map[*ast.FuncDecl]bool{})
-	if recursive {
+	// A pool is a variable of the package, so its type cannot depend on type parameters.
+	generic := len(m.typeParams()) > 0 && stored.(*types.Named).TypeArgs().Len() > 0
+	pooled := !generic && (recursive || !m.awaitsOnly(stored))
+	if recursive || pooled {
 		stored = types.NewPointer(stored)
 	}
 	s := m.slotFor(stored, withInitial(name.Name, unicode.ToLower)+"Call", true)
 	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && m.info.Selections[sel] != nil {
 		m.checkPromotion(sel)
 	}
-	m.do(call.Pos(), form("$ = $$($$)", written{s.variable}, when(!recursive, text("*")), m.constructorOf(call.Fun),
-		m.copyList(call.Lparen, call.Args[1:]), when(call.Ellipsis.IsValid(), text("..."))))
+	construct := form("$($$)", m.constructorOf(call.Fun), m.copyList(call.Lparen, call.Args[1:]), when(call.Ellipsis.IsValid(), text("...")))
+	if !pooled {
+		m.do(call.Pos(), form("$ = $$", written{s.variable}, when(!recursive, text("*")), construct))
+		return s
+	}
+	if s.pool == "" {
+		s.pool = text(m.names.fresh("_" + machineName(m.decl) + "_" + name.Name + "Pool"))
+		m.pools = append(m.pools, s)
+	}
+	m.do(token.NoPos, form("$ = $.Get().($)", written{s.variable}, s.pool, m.spell(stored).code))
+	m.do(call.Pos(), form("*$ = *$", s.variable, construct))
 	return s
+}
+
+// awaitsOnly reports whether every await of the function runs a machine of type
+// t. Such a machine is in use whenever the function waits, so a pool saves nothing.
+func (m *machine) awaitsOnly(t types.Type) bool {
+	for call := range m.awaits {
+		if m.kindOf(call) != callMarked || !types.Identical(m.machineOf(call), t) {
+			return false
+		}
+	}
+	return true
 }
 
 // constructorOf turns f, x.f or f[T] into fFuture, x.fFuture or fFuture[T].
@@ -137,7 +166,7 @@ func (m *machine) slotFor(t types.Type, name string, nested bool) *slot {
 			return s
 		}
 	}
-	return &slot{m.field(name, t), nested}
+	return &slot{variable: m.field(name, t), nested: nested}
 }
 
 // field makes a variable that lives in the machine.

@@ -5,6 +5,7 @@ package gentest
 import (
 	"errors"
 	"runtime"
+	"sync"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -79,7 +80,7 @@ await1:
 endLoop1:
 //line cost_test.go:38
 	return result, nil
-//line cost.async_test.go:83
+//line cost.async_test.go:84
 }
 
 // finish lets go of all that the future holds.
@@ -117,7 +118,7 @@ func (m *pauseTwiceMachine) unwind(panicked any) {
 	if m.deferred {
 //line cost_test.go:28
 		defer m.p.Close()
-//line cost.async_test.go:121
+//line cost.async_test.go:122
 	}
 	switch at {
 	case 1:
@@ -170,7 +171,7 @@ await1:
 		}
 		goto loop1
 	}
-//line cost.async_test.go:174
+//line cost.async_test.go:175
 }
 
 // finish lets go of all that the future holds.
@@ -204,6 +205,241 @@ func (m *pauseForeverMachine) Cancel() {
 		m.pauseTwiceCall.Cancel()
 	}
 	*m = pauseForeverMachine{state: -1}
+}
+
+// pauseInTurnsMachine is the future of pauseInTurns.
+type pauseInTurnsMachine struct {
+	p              pause
+	future         pause
+	pauseTwiceCall *pauseTwiceMachine
+	pauseDeepCall  *pauseDeepMachine
+	nested         bool // a marked function called it, and takes its error as it is
+	state          int8 // 0 at first, n while at await n, otherwise -1
+}
+
+// _pauseInTurnsMachine_pauseTwicePool has the machines for pauseTwiceCall between calls.
+var _pauseInTurnsMachine_pauseTwicePool = sync.Pool{New: func() any { return new(pauseTwiceMachine) }}
+
+// _pauseInTurnsMachine_pauseDeepPool has the machines for pauseDeepCall between calls.
+var _pauseInTurnsMachine_pauseDeepPool = sync.Pool{New: func() any { return new(pauseDeepMachine) }}
+
+// pauseInTurnsFuture returns a future that runs pauseInTurns, from its first poll on.
+func pauseInTurnsFuture(p pause) *pauseInTurnsMachine {
+	_ = pauseInTurns // keeps linters from calling the source unused
+	return &pauseInTurnsMachine{p: p}
+}
+
+// Poll runs pauseInTurns until it waits or returns.
+func (m *pauseInTurnsMachine) Poll(cx *core.Context) (result core.Void, failure error) {
+	if m.state < 0 {
+		return result, errors.New("rouse: future polled after it ended")
+	}
+	switch m.state {
+	case 1:
+		goto await1
+	case 2:
+		goto await2
+	case 3:
+		goto await3
+	}
+	m.state = -1
+loop1:
+//line cost_test.go:53
+	m.future = m.p
+	m.state = 1
+await1:
+	{
+//line cost_test.go:53
+		_, err := m.future.Poll(cx)
+		if err == core.ErrPending {
+			return result, core.ErrPending
+		}
+		m.state = -1
+		m.future = pause{}
+//line cost_test.go:53
+		_ = err
+		m.pauseTwiceCall = _pauseInTurnsMachine_pauseTwicePool.Get().(*pauseTwiceMachine)
+//line cost_test.go:54
+		*m.pauseTwiceCall = *pauseTwiceFuture(m.p)
+		m.state = 2
+	}
+await2:
+	{
+//line cost_test.go:54
+		err := m.pauseTwiceCall.Resume(cx)
+		if m.pauseTwiceCall.Waiting() {
+			return result, core.ErrPending
+		}
+		m.state = -1
+		_pauseInTurnsMachine_pauseTwicePool.Put(m.pauseTwiceCall)
+		m.pauseTwiceCall = nil
+//line cost_test.go:54
+		_ = err
+		m.pauseDeepCall = _pauseInTurnsMachine_pauseDeepPool.Get().(*pauseDeepMachine)
+//line cost_test.go:55
+		*m.pauseDeepCall = *pauseDeepFuture(m.p, 2)
+		m.state = 3
+	}
+await3:
+	{
+//line cost_test.go:55
+		err := m.pauseDeepCall.Resume(cx)
+		if m.pauseDeepCall.Waiting() {
+			return result, core.ErrPending
+		}
+		m.state = -1
+		_pauseInTurnsMachine_pauseDeepPool.Put(m.pauseDeepCall)
+		m.pauseDeepCall = nil
+//line cost_test.go:55
+		_ = err
+		goto loop1
+	}
+//line cost.async_test.go:298
+}
+
+// finish lets go of all that the future holds.
+func (m *pauseInTurnsMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = pauseInTurnsMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *pauseInTurnsMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *pauseInTurnsMachine) Waiting() bool { return m.state > 0 }
+
+// Cancel cancels what the future awaits, and runs its defers.
+func (m *pauseInTurnsMachine) Cancel() {
+	if m.state < 0 {
+		return
+	}
+	at := m.state
+	m.state = -1
+	switch at {
+	case 1:
+		core.Cancel(m.future)
+	case 2:
+		m.pauseTwiceCall.Cancel()
+	case 3:
+		m.pauseDeepCall.Cancel()
+	}
+	*m = pauseInTurnsMachine{state: -1}
+}
+
+// pauseDeepMachine is the future of pauseDeep.
+type pauseDeepMachine struct {
+	p             pause
+	depth         int
+	future        pause
+	pauseDeepCall *pauseDeepMachine
+	nested        bool // a marked function called it, and takes its error as it is
+	state         int8 // 0 at first, n while at await n, otherwise -1
+}
+
+// _pauseDeepMachine_pauseDeepPool has the machines for pauseDeepCall between calls.
+var _pauseDeepMachine_pauseDeepPool = sync.Pool{New: func() any { return new(pauseDeepMachine) }}
+
+// pauseDeepFuture returns a future that runs pauseDeep, from its first poll on.
+func pauseDeepFuture(p pause, depth int) *pauseDeepMachine {
+	_ = pauseDeep // keeps linters from calling the source unused
+	return &pauseDeepMachine{p: p, depth: depth}
+}
+
+// Poll runs pauseDeep until it waits or returns.
+func (m *pauseDeepMachine) Poll(cx *core.Context) (result core.Void, failure error) {
+	if m.state < 0 {
+		return result, errors.New("rouse: future polled after it ended")
+	}
+	switch m.state {
+	case 1:
+		goto await1
+	case 2:
+		goto await2
+	}
+	m.state = -1
+//line cost_test.go:61
+	if m.depth != 0 {
+		goto endIf1
+	}
+//line cost_test.go:62
+	m.future = m.p
+	m.state = 1
+	m.p = pause{}
+await1:
+	{
+//line cost_test.go:62
+		_, err := m.future.Poll(cx)
+		if err == core.ErrPending {
+			return result, core.ErrPending
+		}
+		m.state = -1
+		m.future = pause{}
+//line cost_test.go:62
+		return m.finish(err)
+	}
+endIf1:
+	m.pauseDeepCall = _pauseDeepMachine_pauseDeepPool.Get().(*pauseDeepMachine)
+//line cost_test.go:64
+	*m.pauseDeepCall = *pauseDeepFuture(m.p, m.depth-1)
+	m.state = 2
+	m.p = pause{}
+await2:
+	{
+//line cost_test.go:64
+		err := m.pauseDeepCall.Resume(cx)
+		if m.pauseDeepCall.Waiting() {
+			return result, core.ErrPending
+		}
+		m.state = -1
+		_pauseDeepMachine_pauseDeepPool.Put(m.pauseDeepCall)
+		m.pauseDeepCall = nil
+//line cost_test.go:64
+		return m.finish(err)
+	}
+//line cost.async_test.go:408
+}
+
+// finish lets go of all that the future holds.
+func (m *pauseDeepMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = pauseDeepMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *pauseDeepMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *pauseDeepMachine) Waiting() bool { return m.state > 0 }
+
+// Cancel cancels what the future awaits, and runs its defers.
+func (m *pauseDeepMachine) Cancel() {
+	if m.state < 0 {
+		return
+	}
+	at := m.state
+	m.state = -1
+	switch at {
+	case 1:
+		core.Cancel(m.future)
+	case 2:
+		m.pauseDeepCall.Cancel()
+	}
+	*m = pauseDeepMachine{state: -1}
 }
 
 // dropsInTurnMachine is the future of dropsInTurn.
@@ -245,7 +481,7 @@ func (m *dropsInTurnMachine) Poll(cx *core.Context) (result core.Void, failure e
 		goto await2
 	}
 	m.state = -1
-//line cost_test.go:65
+//line cost_test.go:84
 	m.deferred = true
 	runtime.KeepAlive(m.first)
 	m.future = holding{m.p, m.awaited}
@@ -254,7 +490,7 @@ func (m *dropsInTurnMachine) Poll(cx *core.Context) (result core.Void, failure e
 	m.awaited = nil
 await1:
 	{
-//line cost_test.go:67
+//line cost_test.go:86
 		_, err := m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
@@ -262,7 +498,7 @@ await1:
 		}
 		m.state = -1
 		m.future = holding{}
-//line cost_test.go:67
+//line cost_test.go:86
 		_ = err
 		runtime.KeepAlive(m.second)
 		m.future2 = m.p
@@ -272,7 +508,7 @@ await1:
 	m.second = nil
 await2:
 	{
-//line cost_test.go:69
+//line cost_test.go:88
 		_, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
@@ -280,10 +516,10 @@ await2:
 		}
 		m.state = -1
 		m.future2 = pause{}
-//line cost_test.go:69
+//line cost_test.go:88
 		return result, err
 	}
-//line cost.async_test.go:287
+//line cost.async_test.go:523
 }
 
 // finish lets go of all that the future holds.
@@ -319,9 +555,9 @@ func (m *dropsInTurnMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
-//line cost_test.go:65
+//line cost_test.go:84
 		defer runtime.KeepAlive(m.last)
-//line cost.async_test.go:325
+//line cost.async_test.go:561
 	}
 	switch at {
 	case 1:

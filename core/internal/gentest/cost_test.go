@@ -47,12 +47,31 @@ func pauseForever(co *core.Co, p pause) error {
 	}
 }
 
+//rouse:future
+func pauseInTurns(co *core.Co, p pause) error {
+	for {
+		_ = core.Do(co, p)
+		_ = pauseTwice(co, p)
+		_ = pauseDeep(co, p, 2)
+	}
+}
+
+//rouse:future
+func pauseDeep(co *core.Co, p pause, depth int) error {
+	if depth == 0 {
+		return core.Do(co, p)
+	}
+	return pauseDeep(co, p, depth-1)
+}
+
 func TestMachineHoldsOnlyWhatLivesAcrossAnAwait(t *testing.T) {
 	const word = unsafe.Sizeof(0)
 	// The parameter, the counter, the future, and a word of flags.
 	assert.Equal(t, 4*word, unsafe.Sizeof(*pauseTwiceFuture(pause{})))
 	// The parameter, the nested machine, and a word of flags.
 	assert.Equal(t, 6*word, unsafe.Sizeof(*pauseForeverFuture(pause{})))
+	// The parameter, the future, a pointer for each function called, and a word of flags.
+	assert.Equal(t, 5*word, unsafe.Sizeof(*pauseInTurnsFuture(pause{})))
 }
 
 type holding struct {

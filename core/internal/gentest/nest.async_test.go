@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 
 	rt "github.com/rouse-rt/rouse/core"
 	far "github.com/rouse-rt/rouse/core/internal/gentest/other"
@@ -90,7 +91,7 @@ endLoop1:
 	goto done1
 done1:
 	return *m.total, m.unnamed
-//line nest.async_test.go:94
+//line nest.async_test.go:95
 }
 
 // finish lets go of all that the future holds.
@@ -128,7 +129,7 @@ func (m *sumMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:25
 		defer m.e.Log("leaving sum")
-//line nest.async_test.go:132
+//line nest.async_test.go:133
 	}
 	switch at {
 	case 1:
@@ -143,12 +144,15 @@ func (m *sumMachine) unwind(panicked any) {
 type callsFunctionsMachine struct {
 	e        *Env
 	i        int
-	sumCall  sumMachine
+	sumCall  *sumMachine
 	future   *sumMachine
 	deferred bool
 	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _callsFunctionsMachine_sumPool has the machines for sumCall between calls.
+var _callsFunctionsMachine_sumPool = sync.Pool{New: func() any { return new(sumMachine) }}
 
 // callsFunctionsFuture returns a future that runs callsFunctions, from its first poll on.
 func callsFunctionsFuture(e *Env) *callsFunctionsMachine {
@@ -187,8 +191,9 @@ loop1:
 	if m.i >= 2 {
 		goto endLoop1
 	}
+	m.sumCall = _callsFunctionsMachine_sumPool.Get().(*sumMachine)
 //line nest_test.go:37
-	m.sumCall = *sumFuture(m.e, m.i, 3)
+	*m.sumCall = *sumFuture(m.e, m.i, 3)
 	m.state = 1
 await1:
 	{
@@ -199,6 +204,8 @@ await1:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsFunctionsMachine_sumPool.Put(m.sumCall)
+		m.sumCall = nil
 //line nest_test.go:37
 		m.e.Log(v, err)
 		m.i++
@@ -220,7 +227,9 @@ await2:
 		m.future = nil
 //line nest_test.go:39
 		m.e.Log(v, err)
-		m.sumCall = *sumFuture(m.e)
+		m.sumCall = _callsFunctionsMachine_sumPool.Get().(*sumMachine)
+//line nest_test.go:40
+		*m.sumCall = *sumFuture(m.e)
 		m.state = 3
 	}
 await3:
@@ -232,8 +241,11 @@ await3:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsFunctionsMachine_sumPool.Put(m.sumCall)
+		m.sumCall = nil
+		m.sumCall = _callsFunctionsMachine_sumPool.Get().(*sumMachine)
 //line nest_test.go:40
-		m.sumCall = *sumFuture(m.e, []int{m.e.Must(v, err), 9}...)
+		*m.sumCall = *sumFuture(m.e, []int{m.e.Must(v, err), 9}...)
 		m.state = 4
 	}
 await4:
@@ -245,10 +257,12 @@ await4:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsFunctionsMachine_sumPool.Put(m.sumCall)
+		m.sumCall = nil
 //line nest_test.go:41
 		return strconv.Itoa(n), err
 	}
-//line nest.async_test.go:252
+//line nest.async_test.go:266
 }
 
 // finish lets go of all that the future holds.
@@ -286,7 +300,7 @@ func (m *callsFunctionsMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:35
 		defer rescue(m.e, "caller")
-//line nest.async_test.go:290
+//line nest.async_test.go:304
 	}
 	switch at {
 	case 1, 3, 4:
@@ -339,7 +353,7 @@ await1:
 		m.g.n += m.g.e.Must(v, err)
 		return m.finish(m.g.n, nil)
 	}
-//line nest.async_test.go:343
+//line nest.async_test.go:357
 }
 
 // finish lets go of all that the future holds.
@@ -425,7 +439,7 @@ await1:
 		m.g.n += m.g.e.Must(v, err) + m.by
 		return result, nil
 	}
-//line nest.async_test.go:429
+//line nest.async_test.go:443
 }
 
 // finish lets go of all that the future holds.
@@ -463,7 +477,7 @@ func (m *guardBumpMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:52
 		defer m.g.byPointer()
-//line nest.async_test.go:467
+//line nest.async_test.go:481
 	}
 	switch at {
 	case 1:
@@ -479,11 +493,17 @@ type callsMethodsMachine struct {
 	e        *Env
 	outer    struct{ *guard }
 	err      error
-	bumpCall guardBumpMachine
-	peekCall guardPeekMachine
+	bumpCall *guardBumpMachine
+	peekCall *guardPeekMachine
 	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _callsMethodsMachine_bumpPool has the machines for bumpCall between calls.
+var _callsMethodsMachine_bumpPool = sync.Pool{New: func() any { return new(guardBumpMachine) }}
+
+// _callsMethodsMachine_peekPool has the machines for peekCall between calls.
+var _callsMethodsMachine_peekPool = sync.Pool{New: func() any { return new(guardPeekMachine) }}
 
 // callsMethodsFuture returns a future that runs callsMethods, from its first poll on.
 func callsMethodsFuture(e *Env) *callsMethodsMachine {
@@ -509,7 +529,9 @@ func (m *callsMethodsMachine) Poll(cx *rt.Context) (result int, failure error) {
 //line nest_test.go:59
 		g := guard{m.e, 1}
 		m.outer = struct{ *guard }{&g}
-		m.bumpCall = *g.bumpFuture(1)
+		m.bumpCall = _callsMethodsMachine_bumpPool.Get().(*guardBumpMachine)
+//line nest_test.go:61
+		*m.bumpCall = *g.bumpFuture(1)
 		m.state = 1
 	}
 await1:
@@ -519,8 +541,11 @@ await1:
 		return result, rt.ErrPending
 	}
 	m.state = -1
+	_callsMethodsMachine_bumpPool.Put(m.bumpCall)
+	m.bumpCall = nil
+	m.bumpCall = _callsMethodsMachine_bumpPool.Get().(*guardBumpMachine)
 //line nest_test.go:61
-	m.bumpCall = *m.outer.bumpFuture(2)
+	*m.bumpCall = *m.outer.bumpFuture(2)
 	m.state = 2
 await2:
 	{
@@ -530,9 +555,13 @@ await2:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsMethodsMachine_bumpPool.Put(m.bumpCall)
+		m.bumpCall = nil
 //line nest_test.go:61
 		m.e.Log(m.err, err2)
-		m.peekCall = *m.outer.peekFuture()
+		m.peekCall = _callsMethodsMachine_peekPool.Get().(*guardPeekMachine)
+//line nest_test.go:62
+		*m.peekCall = *m.outer.peekFuture()
 		m.state = 3
 	}
 	m.e = nil
@@ -546,10 +575,12 @@ await3:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsMethodsMachine_peekPool.Put(m.peekCall)
+		m.peekCall = nil
 //line nest_test.go:62
 		return m.finish(v, err2)
 	}
-//line nest.async_test.go:553
+//line nest.async_test.go:584
 }
 
 // finish lets go of all that the future holds.
@@ -629,7 +660,7 @@ await1:
 		m.s.items = append(m.s.items, item)
 		return m.finish(err)
 	}
-//line nest.async_test.go:633
+//line nest.async_test.go:664
 }
 
 // finish lets go of all that the future holds.
@@ -728,7 +759,7 @@ endLoop1:
 	goto done1
 done1:
 	return m.finish(m.last, err)
-//line nest.async_test.go:732
+//line nest.async_test.go:763
 }
 
 // finish lets go of all that the future holds.
@@ -768,12 +799,21 @@ func (m *eachMachine[S, E, F]) Cancel() {
 type callsGenericsMachine struct {
 	e         *Env
 	s         *stack[name]
-	pushCall  stackPushMachine[name]
-	eachCall  eachMachine[[]int, int, ValueStep]
-	eachCall2 eachMachine[[]int, int, *Step]
+	pushCall  *stackPushMachine[name]
+	eachCall  *eachMachine[[]int, int, ValueStep]
+	eachCall2 *eachMachine[[]int, int, *Step]
 	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _callsGenericsMachine_pushPool has the machines for pushCall between calls.
+var _callsGenericsMachine_pushPool = sync.Pool{New: func() any { return new(stackPushMachine[name]) }}
+
+// _callsGenericsMachine_eachPool has the machines for eachCall between calls.
+var _callsGenericsMachine_eachPool = sync.Pool{New: func() any { return new(eachMachine[[]int, int, ValueStep]) }}
+
+// _callsGenericsMachine_eachPool2 has the machines for eachCall2 between calls.
+var _callsGenericsMachine_eachPool2 = sync.Pool{New: func() any { return new(eachMachine[[]int, int, *Step]) }}
 
 // callsGenericsFuture returns a future that runs callsGenerics, from its first poll on.
 func callsGenericsFuture(e *Env) *callsGenericsMachine {
@@ -796,8 +836,9 @@ func (m *callsGenericsMachine) Poll(cx *rt.Context) (result int, failure error) 
 	}
 	m.state = -1
 	m.s = new(stack[name])
+	m.pushCall = _callsGenericsMachine_pushPool.Get().(*stackPushMachine[name])
 //line nest_test.go:91
-	m.pushCall = *(*m.s).pushFuture(ready[name]{"a"})
+	*m.pushCall = *(*m.s).pushFuture(ready[name]{"a"})
 	m.state = 1
 await1:
 	{
@@ -807,9 +848,13 @@ await1:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsGenericsMachine_pushPool.Put(m.pushCall)
+		m.pushCall = nil
 //line nest_test.go:91
 		m.e.Log(err, (*m.s).items)
-		m.eachCall = *eachFuture[[]int]([]int{1, 3}, m.e.Value)
+		m.eachCall = _callsGenericsMachine_eachPool.Get().(*eachMachine[[]int, int, ValueStep])
+//line nest_test.go:92
+		*m.eachCall = *eachFuture[[]int]([]int{1, 3}, m.e.Value)
 		m.state = 2
 	}
 	m.s = nil
@@ -821,9 +866,13 @@ await2:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsGenericsMachine_eachPool.Put(m.eachCall)
+		m.eachCall = nil
 //line nest_test.go:92
 		m.e.Log(v, err)
-		m.eachCall2 = *eachFuture([]int{5, 7, 9}, m.e.Wait)
+		m.eachCall2 = _callsGenericsMachine_eachPool2.Get().(*eachMachine[[]int, int, *Step])
+//line nest_test.go:93
+		*m.eachCall2 = *eachFuture([]int{5, 7, 9}, m.e.Wait)
 		m.state = 3
 	}
 	m.e = nil
@@ -835,10 +884,12 @@ await3:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsGenericsMachine_eachPool2.Put(m.eachCall2)
+		m.eachCall2 = nil
 //line nest_test.go:93
 		return m.finish(v, err)
 	}
-//line nest.async_test.go:842
+//line nest.async_test.go:893
 }
 
 // finish lets go of all that the future holds.
@@ -882,12 +933,18 @@ func (m *callsGenericsMachine) Cancel() {
 type callsOtherPackageMachine struct {
 	e         *Env
 	c         *far.Counter
-	addCall   far.CounterAddMachine
+	addCall   *far.CounterAddMachine
 	future    rt.Future[int]
-	twiceCall far.TwiceMachine[ValueStep]
+	twiceCall *far.TwiceMachine[ValueStep]
 	nested    bool // a marked function called it, and takes its error as it is
 	state     int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _callsOtherPackageMachine_AddPool has the machines for addCall between calls.
+var _callsOtherPackageMachine_AddPool = sync.Pool{New: func() any { return new(far.CounterAddMachine) }}
+
+// _callsOtherPackageMachine_TwicePool has the machines for twiceCall between calls.
+var _callsOtherPackageMachine_TwicePool = sync.Pool{New: func() any { return new(far.TwiceMachine[ValueStep]) }}
 
 // callsOtherPackageFuture returns a future that runs callsOtherPackage, from its first poll on.
 func callsOtherPackageFuture(e *Env) *callsOtherPackageMachine {
@@ -910,8 +967,9 @@ func (m *callsOtherPackageMachine) Poll(cx *rt.Context) (result int, failure err
 	}
 	m.state = -1
 	m.c = new(far.Counter)
+	m.addCall = _callsOtherPackageMachine_AddPool.Get().(*far.CounterAddMachine)
 //line nest_test.go:99
-	m.addCall = *(*m.c).AddFuture(m.e.Wait(5))
+	*m.addCall = *(*m.c).AddFuture(m.e.Wait(5))
 	m.state = 1
 await1:
 	{
@@ -921,6 +979,8 @@ await1:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsOtherPackageMachine_AddPool.Put(m.addCall)
+		m.addCall = nil
 //line nest_test.go:99
 		m.e.Log(err, (*m.c).Total)
 		m.future = far.Hide(m.e.Wait(9))
@@ -938,7 +998,9 @@ await2:
 		m.future = nil
 //line nest_test.go:100
 		m.e.Log(v, err)
-		m.twiceCall = *far.TwiceFuture(m.e.Value, m.e.Log)
+		m.twiceCall = _callsOtherPackageMachine_TwicePool.Get().(*far.TwiceMachine[ValueStep])
+//line nest_test.go:101
+		*m.twiceCall = *far.TwiceFuture(m.e.Value, m.e.Log)
 		m.state = 3
 	}
 	m.e = nil
@@ -950,10 +1012,12 @@ await3:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_callsOtherPackageMachine_TwicePool.Put(m.twiceCall)
+		m.twiceCall = nil
 //line nest_test.go:101
 		return m.finish(v, err)
 	}
-//line nest.async_test.go:957
+//line nest.async_test.go:1021
 }
 
 // finish lets go of all that the future holds.
@@ -1032,7 +1096,7 @@ await1:
 //line nest_test.go:105
 		return m.finish(v, err)
 	}
-//line nest.async_test.go:1036
+//line nest.async_test.go:1100
 }
 
 // finish lets go of all that the future holds.
@@ -1078,6 +1142,9 @@ type evenMachine struct {
 	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _evenMachine_oddPool has the machines for oddCall between calls.
+var _evenMachine_oddPool = sync.Pool{New: func() any { return new(oddMachine) }}
 
 // evenFuture returns a future that runs even, from its first poll on.
 func evenFuture(e *Env, n int) *evenMachine {
@@ -1127,7 +1194,9 @@ await1:
 endIf1:
 //line nest_test.go:112
 	m.deferred = true
-	m.oddCall = oddFuture(m.e, m.n-1)
+	m.oddCall = _evenMachine_oddPool.Get().(*oddMachine)
+//line nest_test.go:113
+	*m.oddCall = *oddFuture(m.e, m.n-1)
 	m.state = 2
 await2:
 	{
@@ -1138,11 +1207,12 @@ await2:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_evenMachine_oddPool.Put(m.oddCall)
 		m.oddCall = nil
 //line nest_test.go:113
 		return v, err
 	}
-//line nest.async_test.go:1146
+//line nest.async_test.go:1216
 }
 
 // finish lets go of all that the future holds.
@@ -1180,7 +1250,7 @@ func (m *evenMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:112
 		defer m.e.Log("even", m.n)
-//line nest.async_test.go:1184
+//line nest.async_test.go:1254
 	}
 	switch at {
 	case 1:
@@ -1203,6 +1273,9 @@ type oddMachine struct {
 	nested   bool // a marked function called it, and takes its error as it is
 	state    int8 // 0 at first, n while at await n, otherwise -1
 }
+
+// _oddMachine_evenPool has the machines for evenCall between calls.
+var _oddMachine_evenPool = sync.Pool{New: func() any { return new(evenMachine) }}
 
 // oddFuture returns a future that runs odd, from its first poll on.
 func oddFuture(e *Env, n int) *oddMachine {
@@ -1236,8 +1309,9 @@ await1:
 		m.future = nil
 //line nest_test.go:118
 		m.operand = m.e.Must(v, err)
+		m.evenCall = _oddMachine_evenPool.Get().(*evenMachine)
 //line nest_test.go:118
-		m.evenCall = evenFuture(m.e, m.n-1)
+		*m.evenCall = *evenFuture(m.e, m.n-1)
 		m.state = 2
 	}
 await2:
@@ -1248,11 +1322,12 @@ await2:
 			return result, rt.ErrPending
 		}
 		m.state = -1
+		_oddMachine_evenPool.Put(m.evenCall)
 		m.evenCall = nil
 //line nest_test.go:118
 		return m.finish(m.operand+m.e.Must(v, err), nil)
 	}
-//line nest.async_test.go:1256
+//line nest.async_test.go:1331
 }
 
 // finish lets go of all that the future holds.
@@ -1310,7 +1385,7 @@ func (m *givesPendingMachine) Poll(cx *rt.Context) (result rt.Void, failure erro
 	m.state = -1
 //line nest_test.go:122
 	return m.finish(rt.ErrPending)
-//line nest.async_test.go:1314
+//line nest.async_test.go:1389
 }
 
 // finish lets go of all that the future holds.
@@ -1395,7 +1470,7 @@ await2:
 //line nest_test.go:129
 		return m.finish(err)
 	}
-//line nest.async_test.go:1399
+//line nest.async_test.go:1474
 }
 
 // finish lets go of all that the future holds.

@@ -12,9 +12,10 @@ type (
 	Timer             struct{ Future[Void] }
 )
 
-var ErrPending = fmt.Errorf("pending")
+var ErrPending, ErrCanceled = fmt.Errorf("pending"), fmt.Errorf("canceled")
 
 func (*Co) Context() *Context                         { return nil }
+func (*Co) Err() error                                { return nil }
 func Await[T any, F Future[T]](_ *Co, f F) (T, error) { return f.Poll(nil) }
 func Do[T any, F Future[T]](*Co, F) error             { return nil }
 func Spawn[T any, F Future[T]](any, F) *JoinHandle[T] { return nil }

@@ -62,6 +62,7 @@ func marked(co *core.Co) error {
 	other = co                      // want cannot be stored
 	_ = co.Context                  // want cannot be stored
 	_ = func() { _ = co.Context() } // want may outlive the poll
+	_ = func() { _ = co.Err() }     // want call it directly in a defer
 	_ = marked(other)               // want function's own co
 	defer recover()                 // want stops no panic
 again:
