@@ -64,7 +64,7 @@ func (h *harness) start(r row, e *entrant) (err error) {
 		}
 		upstream, e.upstream = ln.Addr().String(), []*os.File{file}
 	}
-	if e.server, err = startProcess(h.serverCPU, binary(e.spec.dir), e.spec.args(r, upstream, h.certFile())); err != nil {
+	if e.server, err = startProcess(h.serverCPUs, r.procs, binary(e.spec.dir), e.spec.args(r, upstream, h.certFile())); err != nil {
 		return err
 	}
 	e.job = load.Job{Protocol: r.protocol, Conns: r.conns, Size: r.size, Churn: r.method == churn, Cert: h.certFile()}
@@ -74,7 +74,7 @@ func (h *harness) start(r row, e *entrant) (err error) {
 
 // connect runs the generator, which makes one request on each connection.
 func (h *harness) connect(e *entrant) (err error) {
-	if e.generator, err = startProcess(h.loadCPU, binary("loadgen"), nil, e.upstream...); err != nil {
+	if e.generator, err = startProcess([]int{h.loadCPU}, 1, binary("loadgen"), nil, e.upstream...); err != nil {
 		return err
 	}
 	_, err = call[load.Result](e.generator, e.job)

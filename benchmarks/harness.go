@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -19,33 +20,42 @@ import (
 // A harness holds what all rows share.
 type harness struct {
 	options
-	progress           io.Writer
-	temp               string
-	serverCPU, loadCPU int
+	progress   io.Writer
+	temp       string
+	loadCPU    int
+	serverCPUs []int // all the others, in the order in which a server gets them
 }
 
 func (h *harness) sayf(format string, args ...any) { _, _ = fmt.Fprintf(h.progress, format, args...) }
 
 func (h *harness) certFile() string { return filepath.Join(h.temp, "localhost.pem") }
 
-// prepare picks the cores and builds the programs.
-func (h *harness) prepare(rows []row) error {
+func allowedCPUs() (cpus []int, err error) {
 	var allowed unix.CPUSet
 	if err := unix.SchedGetaffinity(0, &allowed); err != nil {
-		return err
+		return nil, err
 	}
-	var cpus []int
 	for cpu := 0; len(cpus) < allowed.Count(); cpu++ {
 		if allowed.IsSet(cpu) {
 			cpus = append(cpus, cpu)
 		}
+	}
+	return cpus, nil
+}
+
+// prepare picks the cores and builds the programs.
+func (h *harness) prepare(rows []row) error {
+	cpus, err := allowedCPUs()
+	if err != nil {
+		return err
 	}
 	if len(cpus) < 2 {
 		return errors.New("the comparison needs two CPUs: one for the server, one for the load generator")
 	}
 	// Two threads of one core are numbered side by side or half the CPUs apart.
 	// From three CPUs on, the first and the last are neither.
-	h.loadCPU, h.serverCPU = cpus[0], cpus[len(cpus)-1]
+	h.loadCPU, h.serverCPUs = cpus[0], cpus[1:]
+	slices.Reverse(h.serverCPUs)
 
 	h.sayf("building\n")
 	built := map[string]bool{}
@@ -89,5 +99,5 @@ func (h *harness) machine() [][2]string {
 	if unix.Uname(&name) == nil {
 		facts = append(facts, [2]string{"kernel", unix.ByteSliceToString(name.Release[:])})
 	}
-	return append(facts, [2]string{"rounds", fmt.Sprintf("%d of %v", h.rounds, h.duration)})
+	return append(facts, [2]string{"cpus", fmt.Sprint(1 + len(h.serverCPUs))}, [2]string{"rounds", fmt.Sprintf("%d of %v", h.rounds, h.duration)})
 }

@@ -25,7 +25,7 @@ func TestEveryServerRunsEveryWorkload(t *testing.T) {
 	require.NoError(t, err)
 	rows, err := plan(opts)
 	require.NoError(t, err)
-	require.Len(t, rows, len(workloads))
+	require.Len(t, rows, len(workloads)-1+len(quietRates)*len(quietProcs))
 	lines, err := os.ReadFile(filepath.Join(out, "results.txt"))
 	require.NoError(t, err)
 	for _, r := range rows {
@@ -44,6 +44,30 @@ func TestEchoServersSurviveBackpressure(t *testing.T) {
 	require.NoError(t, run([]string{
 		"-workloads", "echo", "-conns", "2", "-sizes", "8MB", "-rounds", "1", "-duration", "1ms", "-out", t.TempDir(),
 	}, io.Discard, io.Discard))
+}
+
+func TestQuietRowsSendAtTheirRates(t *testing.T) {
+	out := t.TempDir()
+	require.NoError(t, run([]string{
+		"-workloads", "quiet", "-servers", "net", "-conns", "3", "-rounds", "1", "-duration", "2ms", "-out", out,
+	}, io.Discard, io.Discard))
+	lines, err := os.ReadFile(filepath.Join(out, "results.txt"))
+	require.NoError(t, err)
+	// The number after the name counts the requests of a round, which is 20 ms.
+	require.Contains(t, string(lines), "/rate=500/procs=1/server=net 10 ")
+	require.Contains(t, string(lines), "/rate=5000/procs=8/server=net 100 ")
+}
+
+func TestProcessGetsItsGOMAXPROCS(t *testing.T) {
+	t.Setenv("GOMAXPROCS", "3")
+	cpus, err := allowedCPUs()
+	require.NoError(t, err)
+	p, err := startProcess(cpus, 8, "printenv", []string{"GOMAXPROCS"})
+	require.NoError(t, err)
+	defer p.stop()
+	printed, err := io.ReadAll(p.stdout)
+	require.NoError(t, err)
+	require.Equal(t, "8\n", string(printed))
 }
 
 func TestProfileIsWritten(t *testing.T) {

@@ -34,6 +34,9 @@ func (h *harness) measure(r row) (report.Table, error) {
 	case latency:
 		table.Metrics = []report.Metric{report.P99, report.P50, report.P999, report.CPU, report.Rate}
 		h.measureTime(r, f)
+	case quiet:
+		table.Metrics = []report.Metric{report.CPU, report.P50, report.Rate}
+		h.measureTime(r, f)
 	default:
 		table.Metrics = []report.Metric{report.CPU, report.Rate, report.ServerBusy, report.GeneratorBusy}
 		h.measureTime(r, f)
@@ -81,7 +84,7 @@ func (h *harness) measureMemory(r row, f field) {
 // measureTime keeps all servers and their connections up, and loads them in
 // turn, so that a change in the machine's speed reaches them all alike.
 func (h *harness) measureTime(r row, f field) {
-	round := load.Round{Duration: h.duration}
+	round, rounds := load.Round{Duration: h.duration}, h.rounds
 	run := func(e *entrant) error { return e.run(round) }
 	// Servers first: a listener needs a port that no connection has.
 	f.each(func(e *entrant) error { return h.start(r, e) })
@@ -93,7 +96,11 @@ func (h *harness) measureTime(r row, f field) {
 		warm.Samples, e.series.Samples = append(warm.Samples, e.series.Samples...), nil
 		return nil
 	})
-	if r.method == latency {
+	switch r.method {
+	case quiet:
+		// Few requests come, so a round is long and there are fewer of them.
+		round.Rate, round.Duration, rounds = r.rate, 10*h.duration, (rounds+3)/4
+	case latency:
 		// A server that has waited its turn starts with cold caches, which would be the whole tail.
 		round.LeadIn, round.Duration = h.duration/2, 3*h.duration
 		if round.Rate = h.rate; h.rate == 0 {
@@ -106,7 +113,7 @@ func (h *harness) measureTime(r row, f field) {
 			return err
 		})
 	}
-	for i := range h.rounds {
+	for i := range rounds {
 		f.turn(i).each(run)
 		h.sayf(".")
 	}

@@ -28,8 +28,9 @@ type process struct {
 	stderr  bytes.Buffer // read only after stop
 }
 
-// startProcess runs a program on one CPU, so its GOMAXPROCS is 1.
-func startProcess(cpu int, path string, args []string, extra ...*os.File) (*process, error) {
+// startProcess runs a program with a GOMAXPROCS of procs, on the first procs of
+// cpus, or on all of them if they are fewer.
+func startProcess(cpus []int, procs int, path string, args []string, extra ...*os.File) (*process, error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -39,7 +40,7 @@ func startProcess(cpu int, path string, args []string, extra ...*os.File) (*proc
 	defer theirs.Close()
 	p.replies = json.NewDecoder(p.control)
 	p.cmd.ExtraFiles = append([]*os.File{theirs}, extra...)
-	p.cmd.Env = append(os.Environ(), "ROUSE_BENCH_PROBE=1")
+	p.cmd.Env = append(os.Environ(), "ROUSE_BENCH_PROBE=1", fmt.Sprint("GOMAXPROCS=", procs))
 	p.cmd.Stderr = &p.stderr
 	if p.stdout, err = p.cmd.StdoutPipe(); err != nil {
 		return nil, errors.Join(err, p.control.Close())
@@ -50,7 +51,9 @@ func startProcess(cpu int, path string, args []string, extra ...*os.File) (*proc
 	go func() {
 		runtime.LockOSThread() // never unlocked: the thread ends with the goroutine
 		var set unix.CPUSet
-		set.Set(cpu)
+		for _, cpu := range cpus[:min(procs, len(cpus))] {
+			set.Set(cpu)
+		}
 		err := unix.SchedSetaffinity(0, &set)
 		if err == nil {
 			err = p.cmd.Start()

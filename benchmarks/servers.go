@@ -22,16 +22,17 @@ type server struct {
 	protocols []load.Protocol
 	example   bool // it knows only the examples' flags
 	idleOnly  bool // it enters only the comparisons of memory
+	quiet     bool // it also enters the quiet rows, which are too slow for all
 }
 
 func servers() []server {
 	type on = []load.Protocol
 	all := []server{
 		{name: "floor", role: report.Floor, dir: "servers/floor", protocols: on{load.Echo, load.UDP}},
-		{name: "net", role: report.Peer, dir: "servers/net", protocols: on{load.Echo, load.UDP, load.TLS, load.Proxy, load.Publish}},
-		{name: "gnet", role: report.Peer, dir: "servers/gnet", tags: "poll_opt", protocols: on{load.Echo, load.UDP}},
+		{name: "net", quiet: true, role: report.Peer, dir: "servers/net", protocols: on{load.Echo, load.UDP, load.TLS, load.Proxy, load.Publish}},
+		{name: "gnet", quiet: true, role: report.Peer, dir: "servers/gnet", tags: "poll_opt", protocols: on{load.Echo, load.UDP}},
 		{name: "netpoll", role: report.Peer, dir: "servers/netpoll", protocols: on{load.Echo}},
-		{name: "nbio", role: report.Peer, dir: "servers/nbio", protocols: on{load.Echo, load.UDP}},
+		{name: "nbio", quiet: true, role: report.Peer, dir: "servers/nbio", protocols: on{load.Echo, load.UDP}},
 		{name: "redcon", role: report.Peer, dir: "servers/redcon", protocols: on{load.KV, load.KVTLS, load.Publish}},
 	}
 	rouse := func(style string, protocols ...load.Protocol) server {
@@ -40,9 +41,11 @@ func servers() []server {
 	example := func(name string, protocols ...load.Protocol) server {
 		return server{name: "example-" + name, dir: "../examples/" + name, example: true, protocols: protocols}
 	}
+	gen := rouse("gen", load.Echo, load.UDP, load.TLS)
+	gen.quiet = true
 	for _, base := range []server{
 		rouse("hand", load.Echo, load.UDP),
-		rouse("gen", load.Echo, load.UDP, load.TLS),
+		gen,
 		rouse("coro", load.Echo, load.UDP),
 		example("kv", load.KV, load.KVTLS, load.Publish),
 		example("proxy", load.Proxy),
@@ -79,7 +82,7 @@ func serverNames() (names []string) {
 }
 
 func (s server) runs(w workload) bool {
-	return slices.Contains(s.protocols, w.protocol) && (!s.idleOnly || w.method == memory)
+	return slices.Contains(s.protocols, w.protocol) && (!s.idleOnly || w.method == memory) && (s.quiet || w.method != quiet)
 }
 
 // args is the command line for a row. Upstream is where a proxy sends to.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rouse-rt/rouse/benchmarks/internal/load"
@@ -19,6 +20,7 @@ const (
 	throughput method = iota // CPU a request, with each request sent when the last is answered
 	churn                    // the same, with a new connection for each request
 	latency                  // percentiles at a fixed rate
+	quiet                    // CPU a request at low fixed rates, with the server mostly asleep
 	memory                   // bytes an idle connection
 )
 
@@ -36,6 +38,7 @@ var workloads = []workload{
 	{"udp", load.UDP, throughput, []int{64}, []int{512}},
 	// On 1,000 connections the tail is the same for every server, the floor included.
 	{"latency", load.Echo, latency, []int{100}, []int{512}},
+	{"quiet", load.Echo, quiet, []int{10000}, []int{64}},
 	{"idle", load.Echo, memory, []int{10000}, []int{64}},
 	{"kv", load.KV, throughput, []int{100}, []int{64}},
 	{"kv-tls", load.KVTLS, throughput, []int{100}, []int{64}},
@@ -45,6 +48,12 @@ var workloads = []workload{
 	{"tls", load.TLS, throughput, []int{100}, []int{64, 64 << 10}},
 	{"tls-idle", load.TLS, memory, []int{1000}, []int{64, 64 << 10}},
 }
+
+// A quiet workload has a row for each of these rates and values of GOMAXPROCS.
+var (
+	quietRates = []float64{500, 5000}
+	quietProcs = []int{1, 2, 8}
+)
 
 func workloadNames() (names []string) {
 	for _, w := range workloads {
@@ -58,6 +67,8 @@ type row struct {
 	workload
 	conns, size int
 	servers     []server
+	procs       int     // the server's GOMAXPROCS
+	rate        float64 // requests a second in a quiet row
 }
 
 // name is in benchstat's form.
@@ -68,7 +79,28 @@ func (r row) name() string {
 	} else if r.size%(1<<10) == 0 {
 		size = fmt.Sprint(r.size>>10, "KB")
 	}
-	return fmt.Sprintf("%s/conns=%d/size=%s", r.workload.name, r.conns, size)
+	name := fmt.Sprintf("%s/conns=%d/size=%s", r.workload.name, r.conns, size)
+	if r.method == quiet {
+		name += fmt.Sprintf("/rate=%s/procs=%d", strconv.FormatFloat(r.rate, 'f', -1, 64), r.procs)
+	}
+	return name
+}
+
+// variants returns r, or if it is quiet a row for each rate and GOMAXPROCS.
+func (r row) variants(o options) (rows []row) {
+	if r.method != quiet {
+		return []row{r}
+	}
+	rates := quietRates
+	if o.rate > 0 {
+		rates = []float64{o.rate}
+	}
+	for _, r.rate = range rates {
+		for _, r.procs = range quietProcs {
+			rows = append(rows, r)
+		}
+	}
+	return rows
 }
 
 // plan lists the rows that the options choose.
@@ -92,7 +124,7 @@ func plan(o options) (rows []row, err error) {
 		}
 		for _, conns := range w.conns {
 			for _, size := range w.sizes {
-				rows = append(rows, row{w, conns, size, entrants})
+				rows = append(rows, row{workload: w, conns: conns, size: size, servers: entrants, procs: 1}.variants(o)...)
 			}
 		}
 	}

@@ -29,7 +29,8 @@ func (r Report) Markdown() string {
 }
 
 func (t Table) title() string {
-	return strings.NewReplacer("/conns=1/size=", ", 1 connection, ", "/conns=", ", ", "/size=", " connections, ").Replace(t.Name)
+	return strings.NewReplacer("/conns=1/size=", ", 1 connection, ", "/conns=", ", ", "/size=", " connections, ",
+		"/rate=", ", ", "/procs=", " requests/s, GOMAXPROCS ").Replace(t.Name)
 }
 
 func (t Table) markdown() string {

@@ -68,7 +68,7 @@ var (
 
 // FileName makes a table's name fit for a file.
 func FileName(table string) string {
-	return strings.NewReplacer("/conns=", "-", "/size=", "-").Replace(table)
+	return strings.NewReplacer("/conns=", "-", "/size=", "-", "/rate=", "-", "/procs=", "-").Replace(table)
 }
 
 // Save writes results.md, results.txt for benchstat, and the charts.
