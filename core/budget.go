@@ -10,7 +10,7 @@ const (
 	syscallCost = byteBudget / pollBudget // in bytes
 )
 
-func (ex *Executor) renewBudget() { ex.budget, ex.bytesSpent = pollBudget, 0 }
+func (ex *Executor) renewBudget() { ex.budget, ex.bytesSpent, ex.lastTry = pollBudget, 0, false }
 
 // Proceed reports whether the task has budget left in this poll. If not, the
 // task has been woken, and the caller returns [ErrPending]. That keeps a resource
@@ -46,3 +46,18 @@ func (cx *Context) overspent() bool {
 	cx.Wake(cx.waker)
 	return false
 }
+
+// LastTry polls f for a caller that gives up on it if it is still pending, as a
+// timeout does. Nothing that has already happened is missed: f has a budget of
+// its own, and a descriptor is tried whatever the poller has reported so far.
+func LastTry[T any, F Future[T]](cx *Context, f F) (T, error) {
+	ex := cx.ex
+	budget, bytesSpent, nested := ex.budget, ex.bytesSpent, ex.lastTry
+	defer func() { ex.budget, ex.bytesSpent, ex.lastTry = budget, bytesSpent, nested }()
+	ex.budget, ex.bytesSpent, ex.lastTry = pollBudget, 0, true
+	return f.Poll(cx)
+}
+
+// InLastTry reports whether the poll is inside [LastTry]. A future with many
+// children then gives each its own LastTry, whether or not it was woken.
+func (cx *Context) InLastTry() bool { return cx.ex.lastTry }

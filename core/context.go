@@ -30,6 +30,14 @@ func (cx *Context) Wake(w Waker) {
 	}
 }
 
+// WakeAll wakes every task of the executor. News that all of them wait for, such
+// as a shutdown, then needs no list of wakers.
+func (cx *Context) WakeAll() {
+	for _, t := range cx.ex.live {
+		t.wakeLocal()
+	}
+}
+
 // Deferred is work for the end of a poll; see [Context.Defer].
 type Deferred interface {
 	RunDeferred(cx *Context)

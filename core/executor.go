@@ -16,6 +16,7 @@ type Executor struct {
 	cx         Context
 	budget     int // operations left in this poll
 	bytesSpent int
+	lastTry    bool  // inside LastTry
 	heldBack   int   // bytes that wait for deferred
 	task       *Task // being polled or cancelled
 	round      *Task // what is left of the tasks that were ready together
@@ -24,6 +25,7 @@ type Executor struct {
 	main       *Task   // BlockOn's own
 	draining   error   // if set, every task is cancelled with it
 	deferred   []Deferred
+	canceled   []*Timer // in this poll, and not waited for again
 	idleCos    []*Co
 	fault      fault
 	pacer      pacer
@@ -32,12 +34,13 @@ type Executor struct {
 	reactor    Reactor // says itself which of its fields others touch
 
 	// Any goroutine.
-	stall     stallWatch
-	published publishedCounts
-	logger    *slog.Logger
-	sleeping  atomic.Bool // the loop is in, or about to enter, a Wait that blocks
-	closing   atomic.Bool // set under mu
-	inbox     inbox
+	stall       stallWatch
+	published   publishedCounts
+	logger      *slog.Logger
+	sleeping    atomic.Bool // the loop is in, or about to enter, a Wait that blocks
+	closing     atomic.Bool // set under mu
+	inbox       inbox
+	uncollected uncollected
 
 	mu       sync.Mutex
 	running  bool
@@ -84,7 +87,7 @@ func BlockOn[T any, F Future[T]](ex *Executor, f F) (T, error) {
 		return zero, err
 	}
 	h := Spawn(ex, f)
-	ex.main = &h.task
+	ex.main = h.task
 	ex.drive()
 	ex.main = nil
 	ex.stop()
@@ -147,6 +150,7 @@ func (ex *Executor) shutDown() {
 	}
 	ex.closeErr = ex.reactor.close()
 	ex.publish()
+	ex.uncollected.logAll()
 	close(ex.closed)
 }
 

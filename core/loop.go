@@ -149,6 +149,22 @@ func (ex *Executor) sleep() {
 // turn queues the tasks whose descriptors or timers are ready, and returns the
 // number of events.
 func (ex *Executor) turn(timeout time.Duration) int {
+	events := ex.pollEvents(timeout)
+	t := now()
+	// A timer must not overtake an event that has come but did not fit the batch.
+	for n, most := events, ex.reactor.sources(); n == eventBatch && events < most && ex.wheel.untilNext(t) == 0; {
+		n = ex.pollEvents(0)
+		events += n
+	}
+	ex.pacer.turned(t)
+	ex.wheel.advance(t, &ex.cx)
+	if ex.hasMail() {
+		ex.readMail()
+	}
+	return events
+}
+
+func (ex *Executor) pollEvents(timeout time.Duration) int {
 	events, err := ex.reactor.wait(timeout)
 	ex.sleeping.Store(false)
 	if err != nil && ex.draining == nil {
@@ -156,28 +172,22 @@ func (ex *Executor) turn(timeout time.Duration) int {
 		ex.drain(fmt.Errorf("rouse: poller failed: %w", err))
 	}
 	ex.reactor.dispatch(events)
-	t := now()
-	ex.pacer.turned(t)
-	ex.wheel.advance(t, &ex.cx)
-	if ex.hasMail() {
-		ex.readMail()
-	}
 	return len(events)
 }
 
 // drain has every task cancelled with err, those spawned from now on too.
 func (ex *Executor) drain(err error) {
 	ex.draining = err
-	for _, t := range ex.live {
-		t.wakeLocal()
-	}
+	ex.cx.WakeAll()
 }
 
 // admit records a task that waits, so that drain can find it. Until then it is
 // in a queue, and many tasks end without ever waiting.
 func (ex *Executor) admit(t *Task) {
-	ex.live = append(ex.live, t)
-	t.slot = uint32(len(ex.live))
+	if t.slot == 0 {
+		ex.live = append(ex.live, t)
+		t.slot = uint32(len(ex.live))
+	}
 }
 
 // retire counts t, which has ended with err.

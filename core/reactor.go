@@ -36,10 +36,11 @@ type Reactor struct {
 type registration struct {
 	reactor *Reactor
 	token   Token
-	readers WakerSet // executor only, as are the next two
+	readers WakerSet // executor only, as are the next three
 	rare    *rareWaits
 	ready   Interest
-	watched bool // the poller has it; the executor sets this under reactor.mu
+	waited  Interest // the last attempt in these directions had to wait
+	watched bool     // the poller has it; the executor sets this under reactor.mu
 	state   atomic.Uint32
 }
 
@@ -58,9 +59,12 @@ func (reg *registration) rareWaits() *rareWaits {
 
 // The bits of registration.state.
 const (
-	posted  uint32 = 1 << iota // in reactor.posts
-	leaving                    // a Detach has claimed it
-	left                       // deregistered
+	posted      uint32 = 1 << iota // in reactor.posts
+	leaving                        // a Detach has claimed it
+	left                           // deregistered
+	interrupted                    // every waiter is to be woken
+	readCanceled
+	writeCanceled
 )
 
 func (r *Reactor) init(ex *Executor) {
@@ -111,8 +115,7 @@ func (r *Reactor) unwatch(reg *registration, fd int) error {
 
 func (r *Reactor) forget(reg *registration) {
 	if reg.rare != nil {
-		reg.rare.alarm.waiters = WakerSet{}
-		reg.rare.alarm.Cancel()
+		reg.rare.alarm.Stop()
 	}
 	reg.readers, reg.rare = WakerSet{}, nil
 	index := uint32(reg.token)
@@ -165,7 +168,7 @@ func (reg *registration) wakeWaiters(i Interest) {
 
 // Wake has the executor wake every waiter, to look at the source again. It is
 // how other goroutines reach them.
-func (reg *registration) Wake() { reg.post(0) }
+func (reg *registration) Wake() { reg.post(interrupted) }
 
 func (reg *registration) post(extra uint32) {
 	if reg.state.Or(posted|extra)&posted != 0 {
@@ -192,8 +195,16 @@ func (r *Reactor) readPosts() {
 	r.mu.Unlock()
 
 	for _, reg := range posts {
-		state := reg.state.And(^posted)
-		reg.wakeWaiters(Readable | Writable)
+		state := reg.state.And(leaving | left)
+		if state&(interrupted|left) != 0 {
+			reg.wakeWaiters(Readable | Writable)
+		}
+		if state&readCanceled != 0 {
+			r.cancelOne(&reg.readers)
+		}
+		if state&writeCanceled != 0 && reg.rare != nil {
+			r.cancelOne(&reg.rare.writers)
+		}
 		if state&left != 0 && r.lookup(reg.token) == reg {
 			r.forget(reg)
 		}
@@ -202,6 +213,11 @@ func (r *Reactor) readPosts() {
 		clear(posts)
 		r.spare = posts[:0]
 	}
+}
+
+func (r *Reactor) cancelOne(waiters *WakerSet) {
+	taken, _ := waiters.cancel()
+	taken.Wake(&r.ex.cx)
 }
 
 // close frees the sources to join another executor.

@@ -10,24 +10,36 @@ import (
 // zero value is ready to use, from any goroutine. Every waiter gets the result,
 // and cancelling a wait loses nothing.
 type Shared[T any] struct {
-	value   T                     // written once, before outcome
-	outcome atomic.Pointer[error] // nil, then perhaps &awaited, then the result
+	value   T                       // written once, before outcome
+	outcome atomic.Pointer[outcome] // nil, then perhaps &awaited, then the result
 	mu      sync.Mutex
 	waiters WakerSet
 }
 
+type outcome struct {
+	err     error
+	tracked *taskError // set if a task's error is to be logged unless it is collected
+}
+
 // Outcomes that need no allocation. They are never written.
 var (
-	success error
-	awaited = ErrPending // no result yet, and there are waiters
+	success outcome
+	awaited outcome // no result yet, and there are waiters
 )
+
+func outcomeOf(err error) *outcome {
+	if err == nil {
+		return &success
+	}
+	return &outcome{err: final(err)}
+}
 
 // Complete sets the result and wakes the waiters. Only the first call counts,
 // and it reports true.
 func (s *Shared[T]) Complete(v T, err error) bool {
 	s.mu.Lock()
 	first := !isResult(s.outcome.Load())
-	hasWaiters := first && s.set(v, err)
+	hasWaiters := first && s.set(v, outcomeOf(err))
 	s.mu.Unlock()
 	if hasWaiters {
 		s.wake(nil)
@@ -35,17 +47,19 @@ func (s *Shared[T]) Complete(v T, err error) bool {
 	return first
 }
 
-func isResult(outcome *error) bool { return outcome != nil && outcome != &awaited }
+func isResult(o *outcome) bool { return o != nil && o != &awaited }
 
 // set is called once, and reports whether there are waiters. A task is the only
 // one to complete its result, so with nobody waiting it never takes the lock.
-func (s *Shared[T]) set(v T, err error) bool {
-	outcome := &success
-	if err != nil {
-		outcome = new(final(err))
-	}
+func (s *Shared[T]) set(v T, o *outcome) bool {
 	s.value = v
-	return s.outcome.Swap(outcome) == &awaited
+	return s.outcome.Swap(o) == &awaited
+}
+
+func (s *Shared[T]) result() (T, error) {
+	o := s.outcome.Load()
+	o.tracked.collect()
+	return s.value, o.err
 }
 
 func (s *Shared[T]) wake(cx *Context) {
@@ -61,7 +75,7 @@ func (s *Shared[T]) Poll(cx *Context) (T, error) {
 		var zero T
 		return zero, ErrPending
 	}
-	return s.value, *s.outcome.Load()
+	return s.result()
 }
 
 // Wait blocks until there is a result. It is for goroutines, not for tasks.
@@ -71,7 +85,7 @@ func (s *Shared[T]) Wait() (T, error) {
 			<-woken
 		}
 	}
-	return s.value, *s.outcome.Load()
+	return s.result()
 }
 
 // wait adds w to the waiters, unless it reports that the result came first.

@@ -101,33 +101,48 @@ func (s *Source) Expired(i Interest) bool {
 // Ready returns nil if a system call in direction i, [Readable] or [Writable],
 // is worth trying. Otherwise it returns [os.ErrDeadlineExceeded] or what Wait
 // would.
+//
+// An operation that was waiting when its deadline came gets one more try, since
+// its event may have come in time.
 func (s *Source) Ready(cx *Context, fd int, i Interest) error {
-	if s.Expired(i) {
+	reg := s.on(cx)
+	switch expired := s.Expired(i); {
+	case expired && (reg == nil || reg.waited&i == 0):
 		return os.ErrDeadlineExceeded
-	}
-	if reg := s.on(cx); reg != nil && reg.watched && reg.ready&i == 0 {
+	case !expired && reg != nil && reg.watched && reg.ready&i == 0 && !cx.ex.lastTry:
+		reg.waited |= i
 		return reg.wait(cx, fd, i, s.deadline(i))
 	}
 	if !cx.Proceed() {
 		return ErrPending
+	}
+	if reg != nil {
+		reg.waited &^= i
 	}
 	cx.SpendBytes(syscallCost - callCost)
 	return nil
 }
 
 // Wait forgets that direction i was ready, has cx's waker woken when it is
-// again or its deadline comes, and returns [ErrPending] or what prevents that.
+// again or its deadline comes, and returns [ErrPending] or what prevents that. With
+// [os.ErrDeadlineExceeded], the waker is kept all the same.
 func (s *Source) Wait(cx *Context, fd int, i Interest) error {
-	err := s.Watch(cx, fd, i)
+	err := s.watch(cx, fd, i)
 	// Read after the claim: either SetDeadline finds the registration, or we find its deadline.
-	if reg, d := s.on(cx), s.deadline(i); err == ErrPending && reg != nil && reg.watched && d != 0 {
+	reg, d := s.on(cx), s.deadline(i)
+	switch {
+	case err != ErrPending || reg == nil || !reg.watched:
+		return err
+	case d != 0 && d <= now():
+		return os.ErrDeadlineExceeded
+	case d != 0:
 		reg.wakeBy(d)
 	}
-	return err
+	reg.waited |= i
+	return ErrPending
 }
 
-// Watch is Wait without the deadline.
-func (s *Source) Watch(cx *Context, fd int, i Interest) error {
+func (s *Source) watch(cx *Context, fd int, i Interest) error {
 	reg, err := s.claim(cx)
 	if err == nil && !reg.watched {
 		err = reg.reactor.watch(reg, fd)
@@ -195,9 +210,18 @@ func (s *Source) SetDeadline(i Interest, t time.Time) {
 	}
 }
 
-// Interrupt wakes the waiting tasks and forgets their wakers. A cancelled wait
-// calls it, since it cannot tell which waker is its own; the others wait again.
-// It is safe from any goroutine.
+// Cancel ends one wait in direction i, so that its waker is let go; any others go
+// on. It is safe from any goroutine.
+func (s *Source) Cancel(i Interest) {
+	if reg := s.reg.Load(); reg != nil && i == Readable {
+		reg.post(readCanceled)
+	} else if reg != nil {
+		reg.post(writeCanceled)
+	}
+}
+
+// Interrupt wakes the waiting tasks, to look at the source again. It is safe from
+// any goroutine.
 func (s *Source) Interrupt() {
 	if reg := s.reg.Load(); reg != nil {
 		reg.Wake()

@@ -30,6 +30,8 @@ const (
 	done
 	// pinned keeps the future in place for the stall watch to read its name.
 	pinned
+	// joined says that a goroutine waits for the result, and so will get an error.
+	joined
 )
 
 // Wake queues the task to be polled, unless it is queued already or done.

@@ -1,6 +1,9 @@
 package core
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Timer is a future that finishes at a set time: never early, and on an
 // executor that is not overloaded within about two milliseconds. The zero value
@@ -24,22 +27,23 @@ func Sleep(d time.Duration) *Timer { return &Timer{when: now().add(d)} }
 // SleepUntil returns a timer that expires at t.
 func SleepUntil(t time.Time) *Timer { return &Timer{when: instantOf(t)} }
 
-// Reset makes the timer expire d from now. Tasks that wait for it go on waiting;
-// for them, d may count from as late as the executor's next look at its timers.
-func (t *Timer) Reset(d time.Duration) {
-	if t.next != nil {
-		t.ex.wheel.restart(t, d)
-	} else {
-		t.set(now().add(d))
+// Reset makes the timer expire d from now. Tasks that wait for it go on waiting.
+func (t *Timer) Reset(d time.Duration) { t.reset(now().add(d), d <= 0) }
+
+// ResetAt makes the timer expire at when. Tasks that wait for it go on waiting.
+func (t *Timer) ResetAt(when time.Time) {
+	at := instantOf(when)
+	t.reset(at, t.next != nil && at <= now())
+}
+
+func (t *Timer) reset(when instant, past bool) {
+	if t.set(when); past && t.next != nil {
+		t.ex.wheel.fire(t, nil)
 	}
 }
 
-// ResetAt makes the timer expire at when. Tasks that wait for it go on waiting.
-func (t *Timer) ResetAt(when time.Time) { t.set(instantOf(when)) }
-
 func (t *Timer) set(when instant) {
 	if t.next != nil {
-		t.ex.wheel.settle()
 		t.ex.wheel.move(t, when)
 	} else {
 		t.when, t.fired = when, false
@@ -67,22 +71,54 @@ func (t *Timer) Poll(cx *Context) (Void, error) {
 // wake has w woken when the timer expires.
 func (t *Timer) wake(ex *Executor, w Waker) {
 	t.waiters.Add(w)
-	if t.next == nil {
-		t.ex = ex
-		ex.wheel.insert(t)
+	if t.next != nil {
+		return
+	}
+	t.ex = ex
+	ex.wheel.insert(t)
+	if i := slices.Index(ex.canceled, t); i >= 0 && w == Waker(ex.task) {
+		ex.canceled = slices.Delete(ex.canceled, i, i+1)
 	}
 }
 
-// Cancel takes the timer off its executor. It keeps its time, and may be
+// Stop takes the timer off its executor, and forgets who waits for it. It is for
+// a future that has the timer to itself. The timer keeps its time, and may be
 // awaited again.
-func (t *Timer) Cancel() {
+func (t *Timer) Stop() {
 	if t.next != nil {
-		t.ex.wheel.settle()
 		t.ex.wheel.remove(t)
 	}
-	// Other tasks that wait for it put it back.
-	if w := t.waiters.Take().w; w != nil && w != Waker(t.ex.task) {
-		w.Wake()
+	t.ex, t.waiters = nil, WakerSet{}
+}
+
+// Cancel ends one wait for the timer; any others go on. After the last, it is as
+// Stop.
+func (t *Timer) Cancel() {
+	waiters, all := t.waiters.cancel()
+	if !all {
+		return
 	}
-	t.ex = nil
+	ex := t.ex
+	t.Stop()
+	// Whoever still waits has to look again, and that may be another future of this
+	// very task. A select loop saves that poll: its next round waits again first.
+	if ex == nil || ex.task == nil || waiters.w != Waker(ex.task) || len(ex.canceled) == maxCanceled {
+		waiters.Wake(nil)
+	} else if ex.canceled = append(ex.canceled, t); len(ex.canceled) == 1 {
+		ex.cx.Defer((*canceledTimers)(ex))
+	}
+}
+
+// maxCanceled keeps the search of Executor.canceled short.
+const maxCanceled = 8
+
+// canceledTimers is an Executor as deferred work.
+type canceledTimers Executor
+
+func (ex *canceledTimers) RunDeferred(*Context) {
+	if len(ex.canceled) > 0 {
+		clear(ex.canceled)
+		ex.canceled = ex.canceled[:0]
+		ex.task.wakeLocal()
+	}
 }

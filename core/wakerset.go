@@ -72,9 +72,22 @@ func (s *WakerSet) WakeOne(cx *Context) bool {
 	return true
 }
 
+// cancel counts one waiter as gone, without knowing which. Once as many have gone
+// as there are wakers, it takes them all, to be woken so that those who still wait
+// come back. So a cancellation costs one poll on average, however many wait.
+func (s *WakerSet) cancel() (taken WakerSet, all bool) {
+	if list, ok := s.w.(*wakerList); ok {
+		if list.canceled++; list.canceled < len(list.order) {
+			return WakerSet{}, false
+		}
+	}
+	return s.Take(), true
+}
+
 type wakerList struct {
-	order []Waker
-	has   map[Waker]Void
+	canceled int
+	order    []Waker
+	has      map[Waker]Void
 }
 
 func (l *wakerList) add(w Waker) {
@@ -83,7 +96,7 @@ func (l *wakerList) add(w Waker) {
 	}
 	if l.seemsMostlyDone() {
 		old := l.order
-		*l = wakerList{has: map[Waker]Void{}}
+		l.order, l.has = nil, map[Waker]Void{}
 		for _, w := range old {
 			if !isDone(w) {
 				l.append(w)

@@ -22,40 +22,6 @@ type wheel struct {
 	count    int
 	occupied [levels]uint64
 	slots    [levels * slotCount]*Timer // heads of circular lists
-
-	// Reading the clock is most of what a Reset costs, so resets of filed timers
-	// gather here and share one later reading. That can only make them later.
-	restarts  [32]restart
-	unsettled int
-}
-
-type restart struct {
-	timer *Timer
-	after time.Duration
-}
-
-func (w *wheel) restart(t *Timer, after time.Duration) {
-	w.restarts[w.unsettled] = restart{t, after}
-	if w.unsettled++; w.unsettled == len(w.restarts) {
-		w.settle()
-	}
-}
-
-// settle comes before anything else that concerns a filed timer's time.
-func (w *wheel) settle() {
-	if w.unsettled > 0 {
-		w.settleAt(now())
-	}
-}
-
-// settleAt takes a reading made after the last restart.
-func (w *wheel) settleAt(from instant) {
-	restarts := w.restarts[:w.unsettled]
-	for _, r := range restarts {
-		w.move(r.timer, from.add(r.after))
-	}
-	clear(restarts)
-	w.unsettled = 0
 }
 
 // tickOf rounds up, so that no timer fires early.
@@ -124,15 +90,19 @@ func (w *wheel) untilNext(now instant) time.Duration {
 	if w.count == 0 {
 		return -1
 	}
-	w.settleAt(now)
 	const farthest = uint64(1 << 62 / tick) // keeps the product below from overflowing
 	start := instant(min(w.startOf(w.first()), farthest)) * tick
 	return time.Duration(max(start-(now-w.origin), 0))
 }
 
+func (w *wheel) fire(t *Timer, cx *Context) {
+	w.remove(t)
+	t.fired = true
+	t.waiters.Wake(cx)
+}
+
 // advance fires the timers that are due.
 func (w *wheel) advance(now instant, cx *Context) {
-	w.settleAt(now)
 	target := uint64(max(now-w.origin, 0) / tick)
 	for w.count > 0 {
 		slot := w.first()
@@ -142,11 +112,10 @@ func (w *wheel) advance(now instant, cx *Context) {
 		}
 		w.elapsed = start
 		for t := w.slots[slot]; t != nil; t = w.slots[slot] {
-			w.remove(t)
 			if w.tickOf(t.when) <= start {
-				t.fired = true
-				t.waiters.Wake(cx)
+				w.fire(t, cx)
 			} else {
+				w.remove(t)
 				w.insert(t)
 			}
 		}

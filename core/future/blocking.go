@@ -20,8 +20,9 @@ import (
 // If one has to wait five seconds, a warning is logged, once. Calls that last
 // long, or wait for one another, belong in a [Pool] of their own.
 //
-// Cancelling the future cancels fn's context and drops its result. It does not
-// wait for fn, which counts against the bound until it returns. A call that is
+// The context of a call that succeeds stays alive, for a result that depends on
+// it. Cancelling the future cancels it and drops the result; see [OnDiscard]. It
+// does not wait for fn, which counts against the bound until it returns. A call that is
 // still waiting for its turn is never made.
 func Blocking[T any](fn func(ctx context.Context) (T, error)) core.Future[T] {
 	return &call[T]{fn: fn}
@@ -36,6 +37,7 @@ const longWait = 5 * time.Second
 
 type call[T any] struct {
 	fn      func(context.Context) (T, error)
+	release func(T) // for a value that nobody gets; it may be nil
 	result  core.Shared[T]
 	started atomic.Bool
 
@@ -48,6 +50,8 @@ type call[T any] struct {
 	// Executor only, and only if the call had to wait.
 	place    *list.Element
 	patience *core.Timer
+
+	over bool // finished or cancelled; executor only
 }
 
 func (c *call[T]) Poll(cx *core.Context) (T, error) {
@@ -55,7 +59,7 @@ func (c *call[T]) Poll(cx *core.Context) (T, error) {
 		c.submit(cx)
 	}
 	v, err := c.result.Poll(cx)
-	if c.patience == nil {
+	if c.over = err != core.ErrPending; c.patience == nil {
 		return v, err
 	}
 	if c.started.Load() {
@@ -98,27 +102,47 @@ func (c *call[T]) run() {
 			c.log.Error("rouse: blocking call failed", "call", c.TaskName(), "error", p.Error(), "stack", string(p.Stack))
 			err = p
 		}
-		c.cancel()
+		if err != nil {
+			c.cancel()
+		}
 		c.pool.release()
-		c.result.Complete(v, err)
+		if !c.result.Complete(v, err) && err == nil {
+			c.Discard(v)
+		}
 	}()
 	v, err = c.fn(c.ctx)
 	returned = true
 }
 
+// Cancel races run to complete the result. The loser discards the value.
 func (c *call[T]) Cancel() {
+	if c.ctx == nil || c.over {
+		return
+	}
+	c.over = true
 	if c.place != nil {
 		c.pool.withdraw(c.place)
 	}
-	if c.cancel != nil {
-		c.cancel()
-	}
 	c.stopTimer()
+	defer c.cancel()
+	var none T
+	if !c.result.Complete(none, core.ErrCanceled) {
+		if v, err := c.result.Wait(); err == nil {
+			c.Discard(v)
+		}
+	}
+}
+
+func (c *call[T]) Discard(v T) {
+	defer c.cancel()
+	if c.release != nil {
+		c.release(v)
+	}
 }
 
 func (c *call[T]) stopTimer() {
 	if c.patience != nil {
-		c.patience.Cancel()
+		c.patience.Stop()
 		c.patience = nil
 	}
 }

@@ -2,6 +2,7 @@ package future_test
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -115,4 +116,34 @@ func TestAFullExecutorHoldsUpNobodyElseAndSaysSo(t *testing.T) {
 
 func TestAPoolNeedsRoom(t *testing.T) {
 	assert.Panics(t, func() { future.NewPool(0) })
+}
+
+func TestContextOutlivesABlockingCallThatSucceeds(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		call := future.Blocking(func(ctx context.Context) (context.Context, error) { return ctx, nil })
+		ctx, err := core.Await(co, future.Timeout(time.Hour, call))
+		assert.NoError(t, errors.Join(err, ctx.Err()))
+	})
+}
+
+func TestValueOfABlockingCallThatNobodyGetsIsReleased(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		released := make(chan time.Duration, 3)
+		after := func(d time.Duration) core.Future[time.Duration] {
+			return future.OnDiscard(future.Blocking(func(context.Context) (time.Duration, error) {
+				time.Sleep(d)
+				return d, nil
+			}), func(d time.Duration) { released <- d })
+		}
+		// One has been taken by the join, one comes after the cancellation, and one is never looked at.
+		assert.Error(t, core.Do(co, future.Timeout(time.Minute, future.Join(after(time.Second), after(time.Hour)))))
+		unseen := after(0)
+		_, err := unseen.Poll(co.Context())
+		assert.NoError(t, core.Do(co, core.Sleep(2*time.Hour)))
+		if err == nil {
+			core.Discard(unseen, 0)
+		}
+		core.Cancel(unseen)
+		assert.Equal(t, []time.Duration{time.Second, time.Hour, 0}, []time.Duration{<-released, <-released, <-released})
+	})
 }

@@ -13,6 +13,7 @@ import (
 type child[T any, F core.Future[T]] struct {
 	f    F    // poll and cancel leave it alone, so that name is safe on any goroutine
 	over bool // finished or cancelled
+	held bool // its value has been taken, and not discarded
 }
 
 var errOver = errors.New("future: polled after it finished or was cancelled")
@@ -22,7 +23,7 @@ func (c *child[T, F]) poll(cx *core.Context) (v T, err error) {
 		return v, errOver
 	}
 	if v, err = c.f.Poll(cx); err != core.ErrPending {
-		c.over = true
+		c.over, c.held = true, err == nil
 	}
 	return v, err
 }
@@ -32,16 +33,31 @@ func (c *child[T, F]) cancel() {
 		return
 	}
 	c.over = true
-	if _, ok := any(c.f).(core.Canceler); !ok {
+	cancelInPlace(&c.f)
+}
+
+// cancelInPlace is core.Cancel, which would copy a struct to the heap.
+func cancelInPlace[F any](f *F) {
+	if _, ok := any(*f).(core.Canceler); !ok {
 		return
 	}
-	// Calling a struct's method through an interface would copy it to the heap.
-	if inPlace, ok := any(&c.f).(core.Canceler); ok {
+	if inPlace, ok := any(f).(core.Canceler); ok {
 		inPlace.Cancel()
 	} else {
-		core.Cancel(c.f)
+		core.Cancel(*f)
 	}
 }
+
+// discard gives v back, if the child has finished with it.
+func (c *child[T, F]) discard(v T) {
+	if c.held {
+		c.held = false
+		core.Discard(c.f, v)
+	}
+}
+
+// Poll lets a child be given to [core.LastTry].
+func (c *child[T, F]) Poll(cx *core.Context) (T, error) { return c.poll(cx) }
 
 func (c *child[T, F]) name() string { return core.TaskName(c.f) }
 

@@ -3,7 +3,7 @@
 //	in ordinary Go            here
 //	go and sync.WaitGroup     Join, JoinAll
 //	errgroup.Group            Group
-//	select                    Select2, Select3, Select4, Race
+//	select                    Select2 to Select8, Race
 //	context.WithTimeout       Timeout, Deadline, WithContext
 //	a call that blocks        Blocking
 //	<-ch and ch <- v          Receiver, Send
@@ -16,6 +16,7 @@
 // the others from running by spending the task's budget. Only a [Group] starts
 // tasks.
 //
-// A result that has no taker, as when a join fails, is left to the garbage
-// collector. If it is a connection of package netio, that closes it.
+// A value that nobody will get, as when a join fails, is discarded: a lock or
+// permit is given back, and a new connection closed. [OnDiscard] says how for a
+// value of your own.
 package future

@@ -68,23 +68,30 @@ func (g *Group[T]) Next() core.Future[T] { return next[T]{g} }
 type next[T any] struct{ g *Group[T] }
 
 func (n next[T]) Poll(cx *core.Context) (zero T, err error) {
-	g := n.g
-	switch {
-	case g.foreign(cx):
-		return zero, core.ErrWrongExecutor
-	case g.len == 0:
-		return zero, ErrEmpty
-	case g.finished.head == nil:
-		g.waiters.Add(cx.Waker())
-		return zero, core.ErrPending
-	case !cx.Spend():
-		return zero, core.ErrPending
+	m, err := n.g.take(cx)
+	if err != nil {
+		return zero, err
 	}
-	g.len--
-	return g.finished.pop().handle.Poll(cx)
+	return m.handle.Poll(cx)
 }
 
-// Wait returns a future that finishes when every child has, and drops their
+func (g *Group[T]) take(cx *core.Context) (*member[T], error) {
+	switch {
+	case g.foreign(cx):
+		return nil, core.ErrWrongExecutor
+	case g.len == 0:
+		return nil, ErrEmpty
+	case g.finished.head == nil:
+		g.waiters.Add(cx.Waker())
+		return nil, core.ErrPending
+	case !cx.Spend():
+		return nil, core.ErrPending
+	}
+	g.len--
+	return g.finished.pop(), nil
+}
+
+// Wait returns a future that finishes when every child has, and discards their
 // values. The first error closes the group and is the result. Cancelling it
 // leaves the children running.
 func (g *Group[T]) Wait() core.Future[core.Void] { return drain[T]{g} }
@@ -96,17 +103,20 @@ func (d drain[T]) Poll(cx *core.Context) (core.Void, error) {
 		return core.Void{}, core.ErrWrongExecutor
 	}
 	for d.g.len > 0 {
-		if _, err := next[T](d).Poll(cx); err != nil {
-			if err != core.ErrPending {
-				d.g.Close()
-			}
+		m, err := d.g.take(cx)
+		if err != nil {
+			return core.Void{}, err
+		}
+		v, err := m.handle.Poll(cx)
+		if m.work.discard(v); err != nil {
+			d.g.Close()
 			return core.Void{}, err
 		}
 	}
 	return core.Void{}, nil
 }
 
-// Close cancels the children and drops the results that were not taken. When it
+// Close cancels the children and discards the values that were not taken. When it
 // returns, their defers have run; only a child that closes its own group goes
 // on, until it next waits. Closing again does nothing.
 func (g *Group[T]) Close() {
@@ -114,7 +124,10 @@ func (g *Group[T]) Close() {
 	for g.waiting.head != nil {
 		members = append(members, g.waiting.pop())
 	}
-	g.running, g.finished, g.len, g.closed = nil, fifo[T]{}, 0, true
+	for g.finished.head != nil {
+		members = append(members, g.finished.pop())
+	}
+	g.running, g.len, g.closed = nil, 0, true
 	g.waiters.Wake(nil)
 	cancelEach(0, len(members), func(i int) { members[i].stop() })
 }
@@ -134,6 +147,9 @@ func (m *member[T]) Poll(cx *core.Context) (T, error) {
 	v, err := m.work.poll(cx)
 	m.polling = false
 	if err != core.ErrPending {
+		if m.group.closed {
+			m.work.discard(v)
+		}
 		m.leave(cx, cx)
 	}
 	return v, err
@@ -165,6 +181,11 @@ func (m *member[T]) leave(on core.Spawner, cx *core.Context) {
 
 // stop cancels the work now, since Abort alone would let it outlive Close.
 func (m *member[T]) stop() {
+	if m.work.held {
+		v, _ := m.handle.Wait() // it has ended, without an error
+		m.work.discard(v)
+		return
+	}
 	if m.handle != nil {
 		m.handle.Abort()
 	}

@@ -14,24 +14,24 @@ type Pair[A, B any] struct {
 
 // Join returns a future that runs a and b together and gives both values. The
 // first error cancels the other future and is the result. Failing, or
-// cancelling the join, drops a value that has come already; so do not join
-// futures that take a lock or a permit, which nobody would give back.
+// cancelling the join, discards a value that has come already: a lock is given
+// back, a connection closed. [OnDiscard] does the same for any value.
 func Join[A, B any, FA core.Future[A], FB core.Future[B]](a FA, b FB) core.Future[Pair[A, B]] {
-	return &join[A, B, FA, FB]{a: child[A, FA]{f: a}, b: child[B, FB]{f: b}, rotor: rotor{n: 2}}
+	return &join[A, B, FA, FB]{a: child[A, FA]{f: a}, b: child[B, FB]{f: b}, order: roundRobin{n: 2}}
 }
 
 type join[A, B any, FA core.Future[A], FB core.Future[B]] struct {
 	a      child[A, FA]
 	b      child[B, FB]
 	values Pair[A, B]
-	rotor  rotor
+	order  roundRobin
 }
 
 func (j *join[A, B, FA, FB]) Poll(cx *core.Context) (zero Pair[A, B], err error) {
 	if j.a.over && j.b.over {
 		return zero, errOver
 	}
-	decided := j.rotor.poll(cx, func(i uint8) bool {
+	decided := j.order.poll(cx, func(i uint8) bool {
 		switch {
 		case i == 0 && !j.a.over:
 			j.values.First, err = j.a.poll(cx)
@@ -51,9 +51,18 @@ func (j *join[A, B, FA, FB]) Poll(cx *core.Context) (zero Pair[A, B], err error)
 }
 
 func (j *join[A, B, FA, FB]) Cancel() {
+	if j.a.held && j.b.held {
+		return // it has finished, and the values are the caller's
+	}
+	defer j.Discard(j.values)
 	j.values = Pair[A, B]{}
 	defer j.b.cancel()
 	j.a.cancel()
+}
+
+func (j *join[A, B, FA, FB]) Discard(values Pair[A, B]) {
+	defer j.a.discard(values.First)
+	j.b.discard(values.Second)
 }
 
 func (j *join[A, B, FA, FB]) TaskName() string {
@@ -68,22 +77,22 @@ func JoinAll[T any, F core.Future[T]](futures []F) core.Future[[]T] {
 		return Ready([]T{})
 	}
 	j := &joinAll[T, F]{values: make([]T, len(futures))}
-	j.crowd.init(futures)
+	j.set.init(futures)
 	return j
 }
 
 type joinAll[T any, F core.Future[T]] struct {
-	crowd  crowd[T, F]
+	set    futureSet[T, F]
 	values []T
 }
 
 func (j *joinAll[T, F]) Poll(cx *core.Context) (_ []T, err error) {
-	decided := j.crowd.poll(cx, func(i int, v T, result error) bool {
+	decided := j.set.poll(cx, func(i int, v T, result error) bool {
 		if err = result; err != nil {
 			return true
 		}
 		j.values[i] = v
-		return j.crowd.left == 0
+		return j.set.left == 0
 	})
 	switch {
 	case !decided:
@@ -92,12 +101,23 @@ func (j *joinAll[T, F]) Poll(cx *core.Context) (_ []T, err error) {
 		j.Cancel()
 		return nil, err
 	}
-	return j.values, nil
+	values := j.values
+	j.values = nil // they are the caller's
+	return values, nil
 }
 
 func (j *joinAll[T, F]) Cancel() {
+	defer j.Discard(j.values)
 	j.values = nil
-	j.crowd.cancel()
+	j.set.cancel()
 }
 
-func (j *joinAll[T, F]) TaskName() string { return j.crowd.name("JoinAll") }
+// Discard goes backwards, so that values which are put back in front keep their order.
+func (j *joinAll[T, F]) Discard(values []T) {
+	cancelEach(0, len(values), func(i int) {
+		i = len(values) - 1 - i
+		j.set.children[i].discard(values[i])
+	})
+}
+
+func (j *joinAll[T, F]) TaskName() string { return j.set.name("JoinAll") }

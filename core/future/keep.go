@@ -38,5 +38,8 @@ func (k *Kept[T]) Stop() {
 	}
 }
 
+// Discard implements [core.Discarder].
+func (k *Kept[T]) Discard(v T) { k.work.discard(v) }
+
 // TaskName names the future that is kept.
 func (k *Kept[T]) TaskName() string { return k.work.name() }

@@ -18,14 +18,14 @@ func Race[T any](futures ...core.Future[T]) core.Future[T] {
 		return Fail[T](errNoRunners)
 	}
 	r := new(race[T])
-	r.crowd.init(futures)
+	r.set.init(futures)
 	return r
 }
 
-type race[T any] struct{ crowd crowd[T, core.Future[T]] }
+type race[T any] struct{ set futureSet[T, core.Future[T]] }
 
 func (r *race[T]) Poll(cx *core.Context) (winner T, err error) {
-	decided := r.crowd.poll(cx, func(_ int, v T, result error) bool {
+	decided := r.set.poll(cx, func(_ int, v T, result error) bool {
 		winner, err = v, result
 		return true
 	})
@@ -36,6 +36,12 @@ func (r *race[T]) Poll(cx *core.Context) (winner T, err error) {
 	return winner, err
 }
 
-func (r *race[T]) Cancel() { r.crowd.cancel() }
+func (r *race[T]) Cancel() { r.set.cancel() }
 
-func (r *race[T]) TaskName() string { return r.crowd.name("Race") }
+func (r *race[T]) Discard(v T) {
+	for i := range r.set.children {
+		r.set.children[i].discard(v) // only the winner has a value
+	}
+}
+
+func (r *race[T]) TaskName() string { return r.set.name("Race") }

@@ -1,8 +1,6 @@
 package future
 
 import (
-	"math/rand/v2"
-
 	"github.com/rouse-rt/rouse/core"
 )
 
@@ -15,17 +13,29 @@ const (
 	Second
 	Third
 	Fourth
+	Fifth
+	Sixth
+	Seventh
+	Eighth
 )
 
-// A Choice is the result of a select. Arm says which future finished, also if
-// it failed, and the field of the same name has its value.
-type Choice[A, B, C, D any] struct {
-	Arm    Arm
-	First  A
-	Second B
-	Third  C
-	Fourth D
+// A Choice8 is the result of a select. Arm says which future finished, also if
+// it failed, and the field of the same name has its value. An arm that the select
+// does not have is [core.Void], and takes no room.
+type Choice8[A, B, C, D, E, F, G, H any] struct {
+	Arm     Arm
+	First   A
+	Second  B
+	Third   C
+	Fourth  D
+	Fifth   E
+	Sixth   F
+	Seventh G
+	Eighth  H
 }
+
+// A Choice is the result of a select with up to four arms.
+type Choice[A, B, C, D any] = Choice8[A, B, C, D, core.Void, core.Void, core.Void, core.Void]
 
 // A Selector is what a select in a loop keeps from one round to the next: whose
 // turn it is, and the room for its arms. Declare one before the loop, and rounds
@@ -45,81 +55,63 @@ type Selector struct {
 func Select2[A, B any, FA core.Future[A], FB core.Future[B]](
 	s *Selector, a FA, b FB,
 ) core.Future[Choice[A, B, core.Void, core.Void]] {
-	return newRound(s, 2, a, b, noArm{}, noArm{})
+	return newRound(s, 2, a, b, noArm{}, noArm{}, noArm{}, noArm{}, noArm{}, noArm{})
 }
 
 // Select3 is [Select2] with three arms.
 func Select3[A, B, C any, FA core.Future[A], FB core.Future[B], FC core.Future[C]](
 	s *Selector, a FA, b FB, c FC,
 ) core.Future[Choice[A, B, C, core.Void]] {
-	return newRound(s, 3, a, b, c, noArm{})
+	return newRound(s, 3, a, b, c, noArm{}, noArm{}, noArm{}, noArm{}, noArm{})
 }
 
 // Select4 is [Select2] with four arms.
 func Select4[A, B, C, D any, FA core.Future[A], FB core.Future[B], FC core.Future[C], FD core.Future[D]](
 	s *Selector, a FA, b FB, c FC, d FD,
 ) core.Future[Choice[A, B, C, D]] {
-	return newRound(s, 4, a, b, c, d)
+	return newRound(s, 4, a, b, c, d, noArm{}, noArm{}, noArm{}, noArm{})
 }
 
-type noArm = never[core.Void]
-
-type selection[A, B, C, D any, FA core.Future[A], FB core.Future[B], FC core.Future[C], FD core.Future[D]] struct {
-	a     child[A, FA]
-	b     child[B, FB]
-	c     child[C, FC]
-	d     child[D, FD]
-	rotor rotor
-	busy  bool // the round is not over, so its room cannot be used again
+// Select5 is [Select2] with five arms.
+func Select5[
+	A, B, C, D, E any,
+	FA core.Future[A], FB core.Future[B], FC core.Future[C], FD core.Future[D],
+	FE core.Future[E],
+](
+	s *Selector, a FA, b FB, c FC, d FD, e FE,
+) core.Future[Choice8[A, B, C, D, E, core.Void, core.Void, core.Void]] {
+	return newRound(s, 5, a, b, c, d, e, noArm{}, noArm{}, noArm{})
 }
 
-func newRound[A, B, C, D any, FA core.Future[A], FB core.Future[B], FC core.Future[C], FD core.Future[D]](
-	s *Selector, arms uint8, a FA, b FB, c FC, d FD,
-) *selection[A, B, C, D, FA, FB, FC, FD] {
-	if s == nil {
-		s = new(Selector)
-	}
-	r, ok := s.room.(*selection[A, B, C, D, FA, FB, FC, FD])
-	if !ok || r.busy {
-		r = &selection[A, B, C, D, FA, FB, FC, FD]{rotor: rotor{first: rand.N(arms), n: arms}}
-		s.room = r
-	}
-	r.a, r.b = child[A, FA]{f: a}, child[B, FB]{f: b}
-	r.c, r.d = child[C, FC]{f: c, over: arms < 3}, child[D, FD]{f: d, over: arms < 4}
-	r.busy = true
-	return r
+// Select6 is [Select2] with six arms.
+func Select6[
+	A, B, C, D, E, F any,
+	FA core.Future[A], FB core.Future[B], FC core.Future[C], FD core.Future[D],
+	FE core.Future[E], FF core.Future[F],
+](
+	s *Selector, a FA, b FB, c FC, d FD, e FE, f FF,
+) core.Future[Choice8[A, B, C, D, E, F, core.Void, core.Void]] {
+	return newRound(s, 6, a, b, c, d, e, f, noArm{}, noArm{})
 }
 
-func (r *selection[A, B, C, D, FA, FB, FC, FD]) Poll(cx *core.Context) (won Choice[A, B, C, D], err error) {
-	decided := r.rotor.poll(cx, func(i uint8) bool {
-		switch won.Arm = First + Arm(i); won.Arm {
-		case First:
-			won.First, err = r.a.poll(cx)
-		case Second:
-			won.Second, err = r.b.poll(cx)
-		case Third:
-			won.Third, err = r.c.poll(cx)
-		case Fourth:
-			won.Fourth, err = r.d.poll(cx)
-		}
-		return err != core.ErrPending
-	})
-	if !decided {
-		return Choice[A, B, C, D]{}, core.ErrPending
-	}
-	r.Cancel()
-	return won, err
+// Select7 is [Select2] with seven arms.
+func Select7[
+	A, B, C, D, E, F, G any,
+	FA core.Future[A], FB core.Future[B], FC core.Future[C], FD core.Future[D],
+	FE core.Future[E], FF core.Future[F], FG core.Future[G],
+](
+	s *Selector, a FA, b FB, c FC, d FD, e FE, f FF, g FG,
+) core.Future[Choice8[A, B, C, D, E, F, G, core.Void]] {
+	return newRound(s, 7, a, b, c, d, e, f, g, noArm{})
 }
 
-func (r *selection[A, B, C, D, FA, FB, FC, FD]) Cancel() {
-	// Not in a defer: after a panic, Cancel comes again and must find this round.
-	r.cancelArms()
-	r.busy = false
-}
-
-func (r *selection[A, B, C, D, FA, FB, FC, FD]) cancelArms() {
-	defer r.d.cancel()
-	defer r.c.cancel()
-	defer r.b.cancel()
-	r.a.cancel()
+// Select8 is [Select2] with eight arms.
+func Select8[
+	A, B, C, D, E, F, G, H any,
+	FA core.Future[A], FB core.Future[B], FC core.Future[C], FD core.Future[D],
+	FE core.Future[E], FF core.Future[F], FG core.Future[G], FH core.Future[H],
+](
+	s *Selector, a FA, b FB, c FC, d FD, e FE, f FF, g FG, h FH,
+) core.Future[Choice8[A, B, C, D, E, F, G, H]] {
+	return newRound(s, 8, a, b, c, d, e, f, g, h)
 }

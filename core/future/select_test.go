@@ -9,6 +9,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
+	"github.com/rouse-rt/rouse/core/stream"
 	"github.com/rouse-rt/rouse/core/tasksync"
 )
 
@@ -140,5 +141,49 @@ func TestStopCancelsAKeptFutureOnce(t *testing.T) {
 		job.Stop()
 		job.Stop()
 		assert.Equal(t, canceled, p.state())
+	})
+}
+
+func TestEachOfEightArmsHasItsTurn(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		var sel future.Selector
+		var sum future.Choice8[int, int, int, int, int, int, int, int]
+		r := future.Ready[int]
+		for range 8 {
+			won, err := core.Await(co, future.Select8(&sel, r(1), r(2), r(3), r(4), r(5), r(6), r(7), r(8)))
+			assert.NoError(t, err)
+			assert.EqualValues(t, won.Arm, won.First+won.Second+won.Third+won.Fourth+won.Fifth+won.Sixth+won.Seventh+won.Eighth)
+			sum.Arm += won.Arm
+		}
+		assert.EqualValues(t, 36, sum.Arm)
+	})
+}
+
+func TestSelectLoopKeepsUpWithAProducerOnItsExecutor(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		const burst = 20_000
+		inbox, outbox := tasksync.NewChan[[]byte](burst), tasksync.NewChan[[]byte](256)
+		for range burst {
+			assert.NoError(t, inbox.TrySend(make([]byte, 1000)))
+		}
+		producer := core.Spawn(co.Context(), core.AsyncVoid(func(co *core.Co) (err error) {
+			defer outbox.Close()
+			for i := 0; i < burst && err == nil; i++ {
+				m, _ := core.Await(co, inbox.Recv())
+				err = outbox.TrySend(m)
+			}
+			return err
+		}))
+		c, _ := stream.Pair()
+		s, heartbeat, sel := stream.New(c), core.NewInterval(time.Minute), new(future.Selector)
+		s.SetHighWater(64 << 20)
+		for {
+			won, err := core.Await(co, future.Select3(sel, s.ReadLine(), outbox.Recv(), heartbeat.Tick()))
+			if err != nil {
+				break
+			}
+			assert.NoError(t, core.Do(co, s.WriteAll(won.Second)))
+		}
+		assert.NoError(t, core.Do(co, producer))
 	})
 }

@@ -3,6 +3,7 @@ package future_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strconv"
 	"testing"
 	"time"
@@ -95,4 +96,25 @@ var wrappers = map[string]func(core.Future[int]) core.Future[int]{
 	"Race":        func(f core.Future[int]) core.Future[int] { return future.Race(f) },
 	"Join":        func(f core.Future[int]) core.Future[int] { return discard(future.Join(f, future.Ready(""))) },
 	"JoinAll":     func(f core.Future[int]) core.Future[int] { return discard(future.JoinAll([]core.Future[int]{f})) },
+}
+
+func TestLoopOfThensTakesNoStack(t *testing.T) {
+	for _, waits := range []bool{false, true} {
+		inTask(t, func(t *testing.T, co *core.Co) {
+			var loop func(n int) core.Future[int]
+			loop = func(n int) core.Future[int] {
+				if n == 0 {
+					return future.Ready(runtime.Callers(0, make([]uintptr, 1000)))
+				}
+				var step core.Future[core.Void] = future.Ready(core.Void{})
+				if waits {
+					step = core.Yield(co.Context())
+				}
+				return future.Then(step, func(core.Void) core.Future[int] { return loop(n - 1) })
+			}
+			depth, err := core.Await(co, loop(10_000))
+			assert.NoError(t, err)
+			assert.Less(t, depth, 30)
+		})
+	}
 }

@@ -13,7 +13,8 @@ var ErrTimeout error = expired.Error("future: timed out")
 
 // Timeout returns a future for f's result that waits at most d, counted from
 // its first poll. After that it cancels f and fails with [ErrTimeout]. A result
-// that is ready wins, so if d is not positive f gets one try. Cancelling the
+// that is ready wins, however late the executor comes to look: f gets a
+// [core.LastTry], which if d is not positive is its only one. Cancelling the
 // future cancels f.
 func Timeout[T any, F core.Future[T]](d time.Duration, f F) core.Future[T] {
 	return &timeout[T, F]{work: child[T, F]{f: f}, limit: d}
@@ -25,35 +26,40 @@ type timeout[T any, F core.Future[T]] struct {
 	timer *core.Timer // nil until work has to wait: a ready result needs no clock
 }
 
-func (t *timeout[T, F]) Poll(cx *core.Context) (T, error) {
-	v, err := t.work.poll(cx)
-	if err != core.ErrPending {
-		t.stopTimer()
-		return v, err
-	}
+func (t *timeout[T, F]) Poll(cx *core.Context) (v T, err error) {
 	if t.timer == nil {
+		if t.limit > 0 {
+			if v, err = t.work.poll(cx); err != core.ErrPending {
+				return v, err
+			}
+		}
 		t.timer = core.Sleep(t.limit)
-	}
-	if _, err = t.timer.Poll(cx); err == core.ErrPending {
+		_, err = t.timer.Poll(cx)
+	} else if _, err = t.timer.Poll(cx); err == core.ErrPending {
+		if v, err = t.work.poll(cx); err != core.ErrPending {
+			t.timer.Stop()
+		}
 		return v, err
 	}
-	t.work.cancel()
-	if err == nil {
-		err = ErrTimeout
+	if err == nil { // the time is up
+		if v, err = core.LastTry(cx, &t.work); err == core.ErrPending {
+			err = ErrTimeout
+		}
+	}
+	if err != core.ErrPending {
+		t.work.cancel()
 	}
 	return v, err
 }
 
 func (t *timeout[T, F]) Cancel() {
-	t.stopTimer()
+	if t.timer != nil {
+		t.timer.Stop()
+	}
 	t.work.cancel()
 }
 
-func (t *timeout[T, F]) stopTimer() {
-	if t.timer != nil {
-		t.timer.Cancel()
-	}
-}
+func (t *timeout[T, F]) Discard(v T) { t.work.discard(v) }
 
 func (t *timeout[T, F]) TaskName() string { return t.work.name() }
 

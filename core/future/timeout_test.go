@@ -87,3 +87,26 @@ func TestTimeoutFiresThoughItsChildSpendsTheBudget(t *testing.T) {
 		}
 	})
 }
+
+func TestTimeoutLetsAnyNumberOfReadyFuturesWin(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		ready := make([]core.Future[int], 100_000)
+		for i := range ready {
+			ready[i] = costly(2, i)
+		}
+		values, err := core.Await(co, future.Timeout(0, future.JoinAll(ready)))
+		assert.NoError(t, err)
+		assert.Equal(t, len(ready), len(values))
+	})
+}
+
+func TestLastTryOfAnEndlessLoopEnds(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		assert.Equal(t, future.ErrTimeout, core.Do(co, future.Timeout(0, core.AsyncVoid(func(co *core.Co) (err error) {
+			for err == nil {
+				err = core.Do(co, future.JoinAll([]core.Future[int]{future.Ready(1)}))
+			}
+			return err
+		}))))
+	})
+}

@@ -63,3 +63,6 @@ func (f BorrowFuture) Poll(cx *core.Context) (b *Buffer, err error) {
 	})
 	return b, c.readResult(err)
 }
+
+// Discard releases a buffer that nobody will get.
+func (BorrowFuture) Discard(b *Buffer) { b.Release() }

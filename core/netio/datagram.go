@@ -62,12 +62,12 @@ func (c *DatagramConn[A]) wrap(op string, err error) error {
 
 // Recv returns a future for the next datagram, whose Data is the start of p.
 func (c *DatagramConn[A]) Recv(p []byte) RecvFuture[A] {
-	return RecvFuture[A]{datagramWaiter[A]{c}, p}
+	return RecvFuture[A]{c, p}
 }
 
 // RecvFuture is the future of [DatagramConn.Recv].
 type RecvFuture[A Address] struct {
-	datagramWaiter[A]
+	c *DatagramConn[A]
 	p []byte
 }
 
@@ -80,6 +80,9 @@ func (f RecvFuture[A]) Poll(cx *core.Context) (m Message[A], err error) {
 	return m, f.c.wrap("read", err)
 }
 
+// Cancel ends the wait.
+func (f RecvFuture[A]) Cancel() { f.c.source.Cancel(core.Readable) }
+
 // Send returns a future that sends p to the peer of a connected socket.
 func (c *DatagramConn[A]) Send(p []byte) SendFuture[A] {
 	var peer A
@@ -88,12 +91,12 @@ func (c *DatagramConn[A]) Send(p []byte) SendFuture[A] {
 
 // SendTo returns a future that sends p to an address.
 func (c *DatagramConn[A]) SendTo(p []byte, to A) SendFuture[A] {
-	return SendFuture[A]{datagramWaiter[A]{c}, p, to}
+	return SendFuture[A]{c, p, to}
 }
 
 // SendFuture is the future of [DatagramConn.Send] and [DatagramConn.SendTo].
 type SendFuture[A Address] struct {
-	datagramWaiter[A]
+	c  *DatagramConn[A]
 	p  []byte
 	to A
 }
@@ -105,22 +108,25 @@ func (f SendFuture[A]) Poll(cx *core.Context) (core.Void, error) {
 	}))
 }
 
+// Cancel ends the wait.
+func (f SendFuture[A]) Cancel() { f.c.source.Cancel(core.Writable) }
+
 // RecvBatch returns a future that receives one datagram or more, and gives their
 // number. Each goes into the whole capacity of a Data, which is then cut to its
 // length. For UDP on Linux that is one system call.
 func (c *DatagramConn[A]) RecvBatch(msgs []Message[A]) BatchFuture[A] {
-	return BatchFuture[A]{datagramWaiter[A]{c}, msgs, core.Readable}
+	return BatchFuture[A]{c, msgs, core.Readable}
 }
 
 // SendBatch returns a future that sends the first of msgs and as many more as
 // the kernel takes, and gives their number. An error concerns the first.
 func (c *DatagramConn[A]) SendBatch(msgs []Message[A]) BatchFuture[A] {
-	return BatchFuture[A]{datagramWaiter[A]{c}, msgs, core.Writable}
+	return BatchFuture[A]{c, msgs, core.Writable}
 }
 
 // BatchFuture is the future of [DatagramConn.RecvBatch] and [DatagramConn.SendBatch].
 type BatchFuture[A Address] struct {
-	datagramWaiter[A]
+	c         *DatagramConn[A]
 	msgs      []Message[A]
 	direction core.Interest
 }
@@ -141,7 +147,5 @@ func (f BatchFuture[A]) Poll(cx *core.Context) (n int, err error) {
 	return n, f.c.wrap(op, err)
 }
 
-type datagramWaiter[A Address] struct{ c *DatagramConn[A] }
-
 // Cancel ends the wait.
-func (w datagramWaiter[A]) Cancel() { w.c.source.Interrupt() }
+func (f BatchFuture[A]) Cancel() { f.c.source.Cancel(f.direction) }

@@ -177,4 +177,6 @@ func (c *connect) Cancel() {
 	}
 }
 
+func (*connect) Discard(c *Conn) { _ = c.Close() } // nothing was written
+
 const errDialTimeout = expired.Error("i/o timeout")

@@ -129,7 +129,10 @@ func (f AcceptFuture) Poll(cx *core.Context) (c *Conn, err error) {
 }
 
 // Cancel ends the wait.
-func (f AcceptFuture) Cancel() { f.l.source.Interrupt() }
+func (f AcceptFuture) Cancel() { f.l.source.Cancel(core.Readable) }
+
+// Discard closes a connection that nobody will get.
+func (AcceptFuture) Discard(c *Conn) { _ = c.Close() }
 
 func (l *Listener) accepted(fd int, peer netip.AddrPort) *Conn {
 	if l.setsDefaults {

@@ -73,3 +73,5 @@ func (d *netDial[T]) Cancel() {
 		}
 	}
 }
+
+func (*netDial[T]) Discard(c T) { _ = c.Close() } // nothing was written

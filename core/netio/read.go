@@ -92,14 +92,14 @@ func (f ReadableFuture) Poll(cx *core.Context) (core.Void, error) {
 	defer c.release(shortUse)
 	fd := int(c.fd)
 	err := c.source.Ready(cx, fd, core.Readable)
-	if err == nil && (!c.source.Joined(cx) || c.is(exposed)) && !sysReadable(fd) {
+	if err == nil && (!c.source.Joined(cx) || c.is(exposed) || cx.InLastTry()) && !sysReadable(fd) {
 		err = c.source.Wait(cx, fd, core.Readable)
 	}
 	return core.Void{}, c.wrap("read", err)
 }
 
-// A waiter is the part of a Conn's future that ends its wait.
+// A waiter is the part of a read's future that ends its wait.
 type waiter struct{ c *Conn }
 
 // Cancel ends the wait.
-func (w waiter) Cancel() { w.c.source.Interrupt() }
+func (w waiter) Cancel() { w.c.source.Cancel(core.Readable) }

@@ -5,6 +5,7 @@ package netio
 import (
 	"errors"
 	"log/slog"
+	"os"
 	"syscall"
 	"time"
 
@@ -61,23 +62,17 @@ func (s *sender) step(cx *core.Context) bool {
 	defer s.task.Add(cx.Waker())
 
 	c.send(q)
-	closed := c.is(closing)
-	expired := !closed && c.source.Expired(core.Writable)
-	wait := c.source.Wait
-	if expired || closed {
-		wait = c.source.Watch
-	}
 	if q.size > 0 && !q.blocked {
 		cx.Wake(cx.Waker())
 	} else if q.size > 0 {
-		if err := c.call(func(fd int) error { return wait(cx, fd, core.Writable) }); err != core.ErrPending {
+		if err := c.call(func(fd int) error { return s.wait(cx, fd, core.Writable) }); err != core.ErrPending {
 			c.fail(q, err)
 		}
 	}
 	switch {
-	case closed:
+	case c.is(closing):
 		return q.err == nil && s.linger(cx, q)
-	case expired:
+	case c.source.Expired(core.Writable):
 		q.waiters.Wake(cx)
 	case s.wakeWriters(cx, q):
 		cx.Wake(cx.Waker()) // to see what they leave of the room
@@ -87,6 +82,14 @@ func (s *sender) step(cx *core.Context) bool {
 		q.sender = nil
 	}
 	return q.size > 0
+}
+
+// wait ignores a deadline, which concerns only the connection's users.
+func (s *sender) wait(cx *core.Context, fd int, i core.Interest) error {
+	if err := s.c.source.Wait(cx, fd, i); err != os.ErrDeadlineExceeded {
+		return err
+	}
+	return core.ErrPending
 }
 
 // wakeWriters wakes one waiter, and twice as many each time that room is left.
@@ -144,7 +147,7 @@ func (s *sender) discard(cx *core.Context) bool {
 		for cx.Proceed() {
 			switch n, err := sysRead(fd, scratch.Room(), true); {
 			case err == syscall.EAGAIN:
-				return s.c.source.Watch(cx, fd, core.Readable)
+				return s.wait(cx, fd, core.Readable)
 			case n > 0:
 				s.heard = true
 				cx.SpendBytes(n)
@@ -158,7 +161,7 @@ func (s *sender) discard(cx *core.Context) bool {
 
 // end gives up, for the given reason, whatever the kernel will not take now.
 func (s *sender) end(reason error) {
-	s.timer.Cancel()
+	s.timer.Stop()
 	c := s.c
 	c.mu.Lock()
 	q := c.out.Load()

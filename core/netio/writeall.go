@@ -67,7 +67,7 @@ func (f WriteAllFuture) Poll(cx *core.Context) (n int, err error) {
 // Cancel ends the wait, and lets other writes go on.
 func (f WriteAllFuture) Cancel() {
 	f.large.Cancel()
-	f.c.source.Interrupt()
+	f.c.source.Cancel(core.Writable)
 }
 
 // Written returns how many bytes a pending or cancelled write has taken. They
@@ -93,16 +93,19 @@ func (c *Conn) TryWriteShared(cx *core.Context, p []byte) error {
 
 // WriteSome returns a future for [Conn.PollWrite]. If it is cancelled, nothing was
 // written.
-func (c *Conn) WriteSome(p []byte) WriteSomeFuture { return WriteSomeFuture{waiter{c}, p} }
+func (c *Conn) WriteSome(p []byte) WriteSomeFuture { return WriteSomeFuture{c, p} }
 
 // WriteSomeFuture is the future of [Conn.WriteSome].
 type WriteSomeFuture struct {
-	waiter
+	c *Conn
 	p []byte
 }
 
 // Poll implements [core.Future].
 func (f WriteSomeFuture) Poll(cx *core.Context) (int, error) { return f.c.PollWrite(cx, f.p) }
+
+// Cancel ends the wait.
+func (f WriteSomeFuture) Cancel() { f.c.source.Cancel(core.Writable) }
 
 // Flush returns a future for [Conn.PollFlush]. Cancelling it loses nothing.
 func (c *Conn) Flush() core.Future[core.Void] { return flush{c} }

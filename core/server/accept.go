@@ -50,13 +50,13 @@ func (a *acceptor[F]) Poll(cx *core.Context) (core.Void, error) {
 			a.backOff(err)
 		default:
 			a.fail(err)
-			return core.Void{}, err
+			return core.Void{}, nil
 		}
 	}
 	return core.Void{}, core.ErrPending
 }
 
-func (a *acceptor[F]) Cancel() { a.pause.Cancel() }
+func (a *acceptor[F]) Cancel() { a.pause.Stop() }
 
 // passing reports whether err is a shortage, or one connection's trouble, and
 // not the listener's own.

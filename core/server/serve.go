@@ -100,7 +100,7 @@ func (s *server[F]) stop(acceptor *core.JoinHandle[core.Void]) (err error) {
 		acceptor.Abort()
 	}
 	for _, w := range s.workers {
-		w.stopping.Complete(core.Void{}, nil)
+		w.stop()
 	}
 	for !s.idle() && time.Now().Before(end) {
 		time.Sleep(time.Millisecond)

@@ -20,6 +20,7 @@ type Worker struct {
 	index    int
 	ex       *core.Executor
 	stopping core.Shared[core.Void]
+	stopped  bool // executor only
 }
 
 // Index numbers the workers from 0.
@@ -37,7 +38,22 @@ func (w *Worker) Stopping() StoppingFuture { return StoppingFuture{w} }
 type StoppingFuture struct{ w *Worker }
 
 // Poll implements [core.Future].
-func (f StoppingFuture) Poll(cx *core.Context) (core.Void, error) { return f.w.stopping.Poll(cx) }
+func (f StoppingFuture) Poll(cx *core.Context) (core.Void, error) {
+	// stop wakes all of the worker's own tasks, which saves each a place in a list.
+	if w := f.w; cx.Executor() == w.ex && cx.Waker() == core.Waker(cx.Task()) && !w.stopped {
+		return core.Void{}, core.ErrPending
+	}
+	return f.w.stopping.Poll(cx)
+}
+
+func (w *Worker) stop() {
+	w.stopping.Complete(core.Void{}, nil)
+	core.Spawn(w.ex, core.PollFunc[core.Void](func(cx *core.Context) (core.Void, error) {
+		w.stopped = true
+		cx.WakeAll()
+		return core.Void{}, nil
+	}))
+}
 
 type worker[F core.Future[core.Void]] struct {
 	Worker

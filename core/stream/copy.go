@@ -157,7 +157,7 @@ func (p *pump) dropIdlePipe(cx *core.Context) {
 func (p *pump) Cancel() {
 	p.buf.release()
 	if p.pipe != nil {
-		p.pipe.timer.Cancel()
+		p.pipe.timer.Stop()
 		p.pipe.Close()
 		p.pipe = nil
 	}
@@ -265,7 +265,7 @@ func (d *duplex) finish(i int, err error) {
 }
 
 func (d *duplex) Cancel() {
-	d.timer.Cancel()
+	d.timer.Stop()
 	for i := range d.pumps {
 		p := &d.pumps[i]
 		if d.broken[i] != nil || p.holds() {

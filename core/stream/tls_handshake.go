@@ -135,8 +135,11 @@ func (h *Handshake) Cancel() {
 	_ = h.conn.wire.raw.Close() // the handshake's failure is the one to report
 }
 
+// Discard closes a connection that nobody will get.
+func (*Handshake) Discard(c *TLSConn) { _ = c.Close() }
+
 func (h *Handshake) stop() {
-	h.timer.Cancel()
+	h.timer.Stop()
 	if h.worker != nil {
 		h.worker.cancel()
 		h.worker = nil

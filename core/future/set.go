@@ -8,18 +8,18 @@ import (
 	"github.com/rouse-rt/rouse/core"
 )
 
-// A crowd polls any number of children. Each has a waker of its own, and they
+// A futureSet polls any number of children. Each has a waker of its own, and they
 // are polled in the order in which they were woken.
-type crowd[T any, F core.Future[T]] struct {
+type futureSet[T any, F core.Future[T]] struct {
 	children []child[T, F]
 	branches []branch // one for each child
 	woken    *wakeQueue
 	cx       core.Context // of the child that is being polled
-	first    F            // never changes; it lends the crowd its name
+	first    F            // never changes; it lends the futureSet its name
 	left     int          // children that are not over
 }
 
-func (c *crowd[T, F]) init(futures []F) {
+func (c *futureSet[T, F]) init(futures []F) {
 	c.first, c.left, c.woken = futures[0], len(futures), new(wakeQueue)
 	c.children, c.branches = make([]child[T, F], len(futures)), make([]branch, len(futures))
 	for i, f := range futures {
@@ -33,32 +33,53 @@ func (c *crowd[T, F]) init(futures []F) {
 
 // poll passes each result to finished, until that returns true. A child that is
 // woken meanwhile waits for the next poll, or one that yields would never stop.
-func (c *crowd[T, F]) poll(cx *core.Context, finished func(i int, v T, err error) bool) bool {
+func (c *futureSet[T, F]) poll(cx *core.Context, finished func(i int, v T, err error) bool) bool {
 	var zero T
 	if c.left == 0 {
 		return finished(0, zero, errOver)
 	}
-	for n := c.woken.watch(cx.Waker()); n > 0 && !mustYield(cx); n-- {
+	if !cx.Proceed() {
+		return false
+	}
+	lastTry := cx.InLastTry()
+	for i := 0; lastTry && i < len(c.branches); i++ {
+		c.branches[i].Wake()
+	}
+	for n := c.woken.watch(cx.Waker()); n > 0 && (lastTry || cx.Proceed()); n-- {
 		b := c.woken.pop()
 		if b.state.And(^queued)&over != 0 {
 			continue
 		}
-		c.cx = *cx.WithWaker(b)
-		v, err := c.children[b.index].poll(&c.cx)
-		charge(cx)
-		if err != core.ErrPending {
-			b.state.Or(over)
+		v, err := c.pollChild(cx, b)
+		cx.SpendBytes(childCost)
+		if err == core.ErrPending {
+			continue
+		}
+		b.state.Or(over)
+		if _, needed := any(c.children[b.index].f).(core.Discarder[T]); !needed {
 			c.children[b.index] = child[T, F]{over: true}
-			c.left--
-			if finished(b.index, v, err) {
-				return true
-			}
+		}
+		c.left--
+		if finished(b.index, v, err) {
+			return true
 		}
 	}
 	return false
 }
 
-func (c *crowd[T, F]) cancel() {
+func (c *futureSet[T, F]) pollChild(cx *core.Context, b *branch) (T, error) {
+	c.cx = *cx.WithWaker(b)
+	if cx.InLastTry() {
+		return core.LastTry(&c.cx, &c.children[b.index])
+	}
+	return c.children[b.index].poll(&c.cx)
+}
+
+// childCost lets a poll reach 512 children. It is counted in bytes, so that a
+// receive in a select is still one operation.
+const childCost = 1<<10 - 128
+
+func (c *futureSet[T, F]) cancel() {
 	c.left = 0
 	// All before the first Cancel, which may wake the others.
 	for i := range c.branches {
@@ -67,11 +88,11 @@ func (c *crowd[T, F]) cancel() {
 	cancelEach(0, len(c.children), func(i int) { c.children[i].cancel() })
 }
 
-func (c *crowd[T, F]) name(combinator string) string {
+func (c *futureSet[T, F]) name(combinator string) string {
 	return fmt.Sprintf("%s(%s, %d in all)", combinator, core.TaskName(c.first), len(c.branches))
 }
 
-// A branch is the waker of one child. It does not point to the crowd, so a
+// A branch is the waker of one child. It does not point to the futureSet, so a
 // stale one keeps no future or result alive.
 type branch struct {
 	queue *wakeQueue
