@@ -58,9 +58,9 @@ func servers() []server {
 	}
 	echo := example("echo", load.Echo)
 	echo.idleOnly = true // its loop is rouse-gen's
-	select4 := rouse("select", load.Echo)
-	select4.idleOnly = true
-	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), select4, echo)
+	select4, select5 := rouse("select", load.Echo), rouse("select5", load.Echo)
+	select4.idleOnly, select5.idleOnly = true, true
+	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), select4, select5, echo)
 }
 
 // withBaseline adds a twin from another checkout for each server of rouse's.

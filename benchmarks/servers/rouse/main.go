@@ -41,6 +41,7 @@ var styles = map[string]style{
 	},
 	"buffered":  {echo: spawning(func(c *netio.Conn) task { return echoBufferedFuture(c) })},
 	"select":    {echo: func(cfg setup.Config) error { return serveWorkers(cfg, selectLoopFuture) }},
+	"select5":   {echo: func(cfg setup.Config) error { return serveWorkers(cfg, selectLoop5Future) }},
 	"unbatched": {udp: func(c *netio.UDPConn) task { return echoUnbatchedFuture(c) }},
 }
 
@@ -49,7 +50,7 @@ var poller = pollers.All[0]
 func main() {
 	s := styles["hand"]
 	flag.Var(&poller, "poller", pollers.Names())
-	flag.Func("style", "hand (the default), gen, coro, buffered, select or unbatched; TLS is always gen", func(name string) error {
+	flag.Func("style", "hand (the default), gen, coro, buffered, select, select5 or unbatched; TLS is always gen", func(name string) error {
 		if s = styles[name]; s.echo == nil && s.udp == nil {
 			return errors.New("no such style")
 		}

@@ -251,6 +251,267 @@ func (m *selectLoopMachine) unwind(panicked any) {
 	}
 }
 
+// selectLoop5Machine is the future of selectLoop5.
+type selectLoop5Machine struct {
+	w            *server.Worker
+	c            *netio.Conn
+	s            *stream.Stream
+	outbox       *tasksync.Chan[[]byte]
+	heartbeat    *core.Interval
+	subscription *tasksync.Subscription[[]byte]
+	sel          *future.Selector
+	future2      core.Future[future.Choice8[[]byte, []byte, time.Time, core.Void, []byte, core.Void, core.Void, core.Void]]
+	sendCall     *sendMachine
+	sendLastCall *sendLastMachine
+	deferred     bool
+	nested       bool // a marked function called it, and takes its error as it is
+	state        int8 // 0 at first, n while at await n, otherwise -1
+}
+
+// _selectLoop5Machine_sendPool has the machines for sendCall between calls.
+var _selectLoop5Machine_sendPool = sync.Pool{New: func() any { return new(sendMachine) }}
+
+// _selectLoop5Machine_sendLastPool has the machines for sendLastCall between calls.
+var _selectLoop5Machine_sendLastPool = sync.Pool{New: func() any { return new(sendLastMachine) }}
+
+// selectLoop5Future returns a future that runs selectLoop5, from its first poll on.
+func selectLoop5Future(w *server.Worker, c *netio.Conn) *selectLoop5Machine {
+	_ = selectLoop5 // keeps linters from calling the source unused
+	return &selectLoop5Machine{w: w, c: c}
+}
+
+// Poll runs selectLoop5 until it waits or returns.
+func (m *selectLoop5Machine) Poll(cx *core.Context) (result core.Void, failure error) {
+	if m.state < 0 {
+		return result, errors.New("rouse: future polled after it ended")
+	}
+	var won future.Choice8[[]byte, []byte, time.Time, core.Void, []byte, core.Void, core.Void, core.Void]
+	var err error
+	waiting := false
+	defer func() {
+		if !waiting {
+			m.unwind(recover())
+			result, failure = m.finish(failure)
+		}
+	}()
+	switch m.state {
+	case 1:
+		goto await1
+	case 2:
+		goto await2
+	case 3:
+		goto await3
+	case 4:
+		goto await4
+	case 5:
+		goto await5
+	case 6:
+		goto await6
+	}
+	m.state = -1
+//line select.go:77
+	m.s = stream.New(m.c)
+	m.outbox = tasksync.NewChan[[]byte](outboxSize)
+	m.deferred = true
+	m.heartbeat = core.NewInterval(heartbeatPeriod)
+	m.subscription = news.Subscribe()
+	m.sel = new(future.Selector)
+loop1:
+	if err := m.c.SetDeadline(time.Now().Add(idleLimit)); err != nil {
+		return result, err
+	}
+	m.future2 = future.Select5(m.sel,
+		m.s.ReadAvailable().Borrow(), m.outbox.Recv(), m.heartbeat.Tick(), m.w.Stopping(), m.subscription.Recv())
+	m.state = 1
+await1:
+//line select.go:87
+	won, err = m.future2.Poll(cx)
+	if err == core.ErrPending {
+		waiting = true
+		return result, core.ErrPending
+	}
+	m.state = -1
+	m.future2 = nil
+//line select.go:89
+	if err != nil {
+		return result, err
+	}
+	switch won.Arm {
+	case future.First:
+		goto branch1
+	case future.Second:
+		goto branch2
+	case future.Third:
+		goto branch3
+	case future.Fourth:
+		goto branch4
+	case future.Fifth:
+		goto branch5
+	}
+	goto endSwitch1
+branch1:
+	m.sendCall = _selectLoop5Machine_sendPool.Get().(*sendMachine)
+//line select.go:94
+	*m.sendCall = *sendFuture(m.s, won.First)
+	m.state = 2
+await2:
+	{
+//line select.go:94
+		err2 := m.sendCall.Resume(cx)
+		if m.sendCall.Waiting() {
+			waiting = true
+			return result, core.ErrPending
+		}
+		m.state = -1
+		_selectLoop5Machine_sendPool.Put(m.sendCall)
+		m.sendCall = nil
+//line select.go:94
+		err = err2
+		goto endSwitch1
+	}
+branch2:
+	m.sendCall = _selectLoop5Machine_sendPool.Get().(*sendMachine)
+//line select.go:96
+	*m.sendCall = *sendFuture(m.s, won.Second)
+	m.state = 3
+await3:
+	{
+//line select.go:96
+		err2 := m.sendCall.Resume(cx)
+		if m.sendCall.Waiting() {
+			waiting = true
+			return result, core.ErrPending
+		}
+		m.state = -1
+		_selectLoop5Machine_sendPool.Put(m.sendCall)
+		m.sendCall = nil
+//line select.go:96
+		err = err2
+		goto endSwitch1
+	}
+branch3:
+	m.sendCall = _selectLoop5Machine_sendPool.Get().(*sendMachine)
+//line select.go:98
+	*m.sendCall = *sendFuture(m.s, ping)
+	m.state = 4
+await4:
+	{
+//line select.go:98
+		err2 := m.sendCall.Resume(cx)
+		if m.sendCall.Waiting() {
+			waiting = true
+			return result, core.ErrPending
+		}
+		m.state = -1
+		_selectLoop5Machine_sendPool.Put(m.sendCall)
+		m.sendCall = nil
+//line select.go:98
+		err = err2
+		goto endSwitch1
+	}
+branch4:
+	m.sendLastCall = _selectLoop5Machine_sendLastPool.Get().(*sendLastMachine)
+//line select.go:100
+	*m.sendLastCall = *sendLastFuture(m.s, goodbye)
+	m.state = 5
+	m.w = nil
+	m.c = nil
+	m.s = nil
+	m.heartbeat = nil
+	m.subscription = nil
+	m.sel = nil
+await5:
+	{
+//line select.go:100
+		err2 := m.sendLastCall.Resume(cx)
+		if m.sendLastCall.Waiting() {
+			waiting = true
+			return result, core.ErrPending
+		}
+		m.state = -1
+		_selectLoop5Machine_sendLastPool.Put(m.sendLastCall)
+		m.sendLastCall = nil
+//line select.go:100
+		return result, err2
+	}
+branch5:
+	m.sendCall = _selectLoop5Machine_sendPool.Get().(*sendMachine)
+//line select.go:102
+	*m.sendCall = *sendFuture(m.s, won.Fifth)
+	m.state = 6
+await6:
+	{
+//line select.go:102
+		err2 := m.sendCall.Resume(cx)
+		if m.sendCall.Waiting() {
+			waiting = true
+			return result, core.ErrPending
+		}
+		m.state = -1
+		_selectLoop5Machine_sendPool.Put(m.sendCall)
+		m.sendCall = nil
+//line select.go:102
+		err = err2
+	}
+endSwitch1:
+//line select.go:104
+	if err != nil {
+		return result, err
+	}
+	goto loop1
+//line select.async.go:463
+}
+
+// finish lets go of all that the future holds.
+func (m *selectLoop5Machine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = selectLoop5Machine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *selectLoop5Machine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *selectLoop5Machine) Waiting() bool { return m.state > 0 }
+
+// Cancel cancels what the future awaits, and runs its defers.
+func (m *selectLoop5Machine) Cancel() {
+	if m.state < 0 {
+		return
+	}
+	m.unwind(nil)
+	*m = selectLoop5Machine{state: -1}
+}
+
+// unwind runs the defers, under a panic unless that is nil.
+func (m *selectLoop5Machine) unwind(panicked any) {
+	at := m.state
+	m.state = -1
+	if m.deferred {
+//line select.go:79
+		defer m.outbox.Close()
+//line select.async.go:501
+	}
+	switch at {
+	case 1:
+		core.Cancel(m.future2)
+	case 2, 3, 4, 6:
+		m.sendCall.Cancel()
+	case 5:
+		m.sendLastCall.Cancel()
+	}
+	if panicked != nil {
+		panic(panicked)
+	}
+}
+
 // sendMachine is the future of send.
 type sendMachine struct {
 	s       *stream.Stream
@@ -276,24 +537,24 @@ func (m *sendMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 		goto await1
 	}
 	m.state = -1
-//line select.go:74
+//line select.go:112
 	m.future2 = m.s.WriteAll(m.message)
 	m.state = 1
 	m.s = nil
 	m.message = nil
 await1:
 	{
-//line select.go:74
+//line select.go:112
 		_, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
 			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future2 = stream.WriteAllFuture{}
-//line select.go:74
+//line select.go:112
 		return m.finish(err)
 	}
-//line select.async.go:297
+//line select.async.go:558
 }
 
 // finish lets go of all that the future holds.
@@ -361,13 +622,13 @@ func (m *sendLastMachine) Poll(cx *core.Context) (result core.Void, failure erro
 	}
 	m.state = -1
 	m.sendCall = _sendLastMachine_sendPool.Get().(*sendMachine)
-//line select.go:79
+//line select.go:117
 	*m.sendCall = *sendFuture(m.s, m.message)
 	m.state = 1
 	m.message = nil
 await1:
 	{
-//line select.go:79
+//line select.go:117
 		err := m.sendCall.Resume(cx)
 		if m.sendCall.Waiting() {
 			return result, core.ErrPending
@@ -375,7 +636,7 @@ await1:
 		m.state = -1
 		_sendLastMachine_sendPool.Put(m.sendCall)
 		m.sendCall = nil
-//line select.go:79
+//line select.go:117
 		if err != nil {
 			return m.finish(err)
 		}
@@ -385,17 +646,17 @@ await1:
 	m.s = nil
 await2:
 	{
-//line select.go:82
+//line select.go:120
 		_, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
 			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future2 = stream.FlushFuture{}
-//line select.go:82
+//line select.go:120
 		return m.finish(err)
 	}
-//line select.async.go:399
+//line select.async.go:660
 }
 
 // finish lets go of all that the future holds.

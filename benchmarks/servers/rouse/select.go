@@ -69,6 +69,44 @@ func selectLoop(co *core.Co, w *server.Worker, c *netio.Conn) error {
 	}
 }
 
+// news is what every selectLoop5 subscribes to.
+var news = tasksync.NewBroadcast[[]byte](outboxSize)
+
+//rouse:future
+func selectLoop5(co *core.Co, w *server.Worker, c *netio.Conn) error {
+	s := stream.New(c)
+	outbox := tasksync.NewChan[[]byte](outboxSize)
+	defer outbox.Close()
+	heartbeat := core.NewInterval(heartbeatPeriod)
+	subscription := news.Subscribe()
+	var sel future.Selector
+	for {
+		if err := c.SetDeadline(time.Now().Add(idleLimit)); err != nil {
+			return err
+		}
+		won, err := core.Await(co, future.Select5(&sel,
+			s.ReadAvailable().Borrow(), outbox.Recv(), heartbeat.Tick(), w.Stopping(), subscription.Recv()))
+		if err != nil {
+			return err
+		}
+		switch won.Arm {
+		case future.First:
+			err = send(co, s, won.First)
+		case future.Second:
+			err = send(co, s, won.Second)
+		case future.Third:
+			err = send(co, s, ping)
+		case future.Fourth:
+			return sendLast(co, s, goodbye)
+		case future.Fifth:
+			err = send(co, s, won.Fifth)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
 //rouse:future
 func send(co *core.Co, s *stream.Stream, message []byte) error {
 	return core.Do(co, s.WriteAll(message))

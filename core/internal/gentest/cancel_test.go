@@ -80,8 +80,11 @@ func callsPanicsInDefer(co *core.Co, first func(*core.Context)) error {
 
 func TestPanicOfADeferReachesTheTask(t *testing.T) {
 	for name, first := range map[string]func(*core.Context){
-		"Goexit":       func(*core.Context) { runtime.Goexit() },
-		"cancellation": func(cx *core.Context) { go cx.Executor().Close() },
+		"Goexit": func(*core.Context) { runtime.Goexit() },
+		"cancellation": func(cx *core.Context) {
+			ex := cx.Executor()
+			go func() { _ = ex.Close() }()
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ex := core.NewExecutor(core.WithLogger(slog.New(slog.DiscardHandler)))
