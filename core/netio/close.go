@@ -78,7 +78,7 @@ func (c *Conn) PollClose(cx *core.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if q := c.out.Load(); q != nil {
-		return q.wait(cx)
+		return q.wait(cx, &q.flushers)
 	}
 	return nil
 }

@@ -35,8 +35,9 @@ type sendQueue struct {
 	lingers bool // Close is waiting for the peer
 	sender  *sender
 
-	waiters  core.WakerSet // only while there is a sender
-	flushing bool          // a waiter needs the queue empty, not just below the mark
+	// Only while there is a sender.
+	writers  core.WakerSet // wait for room
+	flushers core.WakerSet // wait for the queue to be empty, or gone
 
 	err  error // permanent
 	lost bool  // err cost queued bytes
@@ -104,7 +105,8 @@ func (q *sendQueue) consume(n int) {
 
 // wakeAll has every waiter and the sender look at the connection again.
 func (q *sendQueue) wakeAll() {
-	q.waiters.Wake(nil)
+	q.writers.Wake(nil)
+	q.flushers.Wake(nil)
 	q.wakeSender()
 }
 

@@ -198,3 +198,32 @@ func TestQueuedOutputMovesWithTheConn(t *testing.T) {
 		assert.True(t, bytes.Equal(append(p, "next"...), await(t, co, got)))
 	})
 }
+
+func TestTasksThatShareASliceKeepTheirOrder(t *testing.T) {
+	for _, afresh := range []bool{false, true} {
+		c, peer := pair(t)
+		p := bytes.Repeat([]byte("P"), tooMuch/2)
+		write := func(co *core.Co, p []byte) error {
+			if afresh {
+				return core.Do(co, core.PollFunc[int](func(cx *core.Context) (int, error) { return c.WriteAll(p).Poll(cx) }))
+			}
+			return core.Do(co, c.WriteAll(p))
+		}
+		run(t, func(co *core.Co) {
+			first := core.Spawn(co.Context(), core.AsyncVoid(func(co *core.Co) error { return write(co, p) }))
+			settle(co)
+			got := drain(peer)
+			must(t, errors.Join(write(co, []byte("x")), write(co, p), write(co, []byte("y")), core.Do(co, first), c.CloseWrite()))
+			assert.True(t, bytes.Equal(slices.Concat(p, []byte("x"), p, []byte("y")), await(t, co, got)))
+		})
+	}
+}
+
+func TestVectoredWriteReportsAPeerThatIsGone(t *testing.T) {
+	c, peer := pair(t)
+	must(t, errors.Join(peer.SetLinger(0), peer.Close()))
+	run(t, func(co *core.Co) {
+		settle(co)
+		assert.ErrorIs(t, core.Do(co, c.WriteVectored([][]byte{[]byte("a"), []byte("b")})), syscall.ECONNRESET)
+	})
+}

@@ -108,8 +108,8 @@ func (c *Conn) fail(q *sendQueue, err error) {
 
 // wait puts the task in line for the sender to wake. The sender is woken too,
 // since it watches the deadline for everybody.
-func (q *sendQueue) wait(cx *core.Context) error {
-	q.waiters.Add(cx.Waker())
+func (q *sendQueue) wait(cx *core.Context, line *core.WakerSet) error {
+	line.Add(cx.Waker())
 	q.wakeSender()
 	return core.ErrPending
 }
@@ -117,13 +117,24 @@ func (q *sendQueue) wait(cx *core.Context) error {
 // endOfPoll is a Conn as deferred work.
 type endOfPoll Conn
 
-func (e *endOfPoll) RunDeferred(*core.Context) { (*Conn)(e).sendNow() }
+func (e *endOfPoll) RunDeferred(*core.Context) { _ = (*Conn)(e).sendHeld() } // the next write gives it
 
-// sendNow takes the lock itself.
-func (c *Conn) sendNow() {
+// sendHeld takes the lock itself.
+func (c *Conn) sendHeld() error {
 	c.mu.Lock()
 	defer c.unlock()
-	if q := c.out.Load(); q != nil && q.held {
+	q := c.out.Load()
+	if q == nil {
+		return nil
+	}
+	if q.held {
 		c.send(q)
 	}
+	return q.err
+}
+
+// endOwnWrite makes a write that had to use the queue end as if it had not.
+func (c *Conn) endOwnWrite() error {
+	c.clear(replied)
+	return c.sendHeld()
 }

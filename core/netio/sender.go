@@ -73,7 +73,8 @@ func (s *sender) step(cx *core.Context) bool {
 	case c.is(closing):
 		return q.err == nil && s.linger(cx, q)
 	case c.source.Expired(core.Writable):
-		q.waiters.Wake(cx)
+		q.writers.Wake(cx)
+		q.flushers.Wake(cx)
 	case s.wakeWriters(cx, q):
 		cx.Wake(cx.Waker()) // to see what they leave of the room
 		return true
@@ -96,15 +97,12 @@ func (s *sender) wait(cx *core.Context, fd int, i core.Interest) error {
 // So each is polled a constant number of times, and one that has given up
 // strands nobody.
 func (s *sender) wakeWriters(cx *core.Context, q *sendQueue) bool {
-	if q.size >= s.c.mark() || q.flushing && q.size > 0 {
-		s.batch = 0
-		return false
-	}
 	most := max(2*s.batch, 1)
-	for s.batch = 0; s.batch < most && q.waiters.WakeOne(cx); {
-		s.batch++
+	for s.batch = 0; s.batch < most; s.batch++ {
+		if woken := q.size == 0 && q.flushers.WakeOne(cx) || q.size < s.c.mark() && q.writers.WakeOne(cx); !woken {
+			break
+		}
 	}
-	q.flushing = q.flushing && s.batch == most
 	return s.batch > 0
 }
 

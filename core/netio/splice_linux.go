@@ -61,10 +61,11 @@ func (s *splice) PollWrite(cx *core.Context) (n int, err error) {
 		return 0, err
 	}
 	s.dst.set(wrote)
-	return n, s.dst.writeFailed(cx, s.dst.try(cx, core.Writable, func(fd int) (err error) {
+	err = s.dst.try(cx, core.Writable, func(fd int) (err error) {
 		n, err = sysSplice(s.pipe[0], fd)
 		return err
-	}))
+	})
+	return n, s.dst.writeFailed(cx, err)
 }
 
 func sysSplice(from, to int) (int, error) {

@@ -98,7 +98,7 @@ func (c *Conn) admit(cx *core.Context, ifFull IfFull) error {
 	case ifFull == Refuse:
 		return ErrFull
 	default:
-		return q.wait(cx)
+		return q.wait(cx, &q.writers)
 	}
 	q.writing, q.urgent = true, ifFull == Exceed
 	return nil
@@ -150,8 +150,13 @@ func (c *Conn) PollWrite(cx *core.Context, p []byte) (n int, err error) {
 		if !cx.Proceed() {
 			return 0, core.ErrPending
 		}
-		defer c.sendNow()
-		return output.PutSome(cx, c, p)
+		if n, err = output.PutSome(cx, c, p); err == nil {
+			err = c.endOwnWrite()
+		}
+		if err != nil {
+			return 0, err
+		}
+		return n, nil
 	}
 	err = c.try(cx, core.Writable, func(fd int) (err error) {
 		n, err = sysWrite(fd, p[:min(len(p), maxTransfer)], c.info.socket)
@@ -228,6 +233,5 @@ func (c *Conn) PollFlush(cx *core.Context) error {
 	case c.source.Expired(core.Writable):
 		return c.describe("write", os.ErrDeadlineExceeded)
 	}
-	q.flushing = true
-	return q.wait(cx)
+	return q.wait(cx, &q.flushers)
 }

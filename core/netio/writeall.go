@@ -51,7 +51,7 @@ type WriteAllFuture struct {
 func (f WriteAllFuture) Poll(cx *core.Context) (n int, err error) {
 	if f.large != nil {
 		if n, err = f.large.Poll(cx); err == nil {
-			f.c.sendNow()
+			err = f.c.endOwnWrite()
 		}
 		return n, err
 	}

@@ -22,8 +22,8 @@ type Conn interface {
 	PollWrite(cx *core.Context, p []byte) (int, error)
 	// BeginWrite starts a write that is taken whole. After a nil result, PollWrite
 	// must not wait, and closing loses none of it, until the EndWrite that follows
-	// by the end of the poll. So a layer that slows writes down waits here. Pairs
-	// may nest.
+	// by the end of the poll. So a layer that slows writes down waits here, if
+	// ifFull is Wait and no write has begun already: pairs may nest.
 	BeginWrite(cx *core.Context, ifFull netio.IfFull) error
 	// EndWrite ends that write. Its bytes leave by the end of the poll.
 	EndWrite(cx *core.Context) error

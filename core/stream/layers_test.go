@@ -73,7 +73,7 @@ func (p *paced) EndWrite(cx *core.Context) error {
 }
 
 // stack puts random layers on both ends of a connection.
-func stack(t *testing.T, co *core.Co, r *rand.Rand, c stream.Conn, peer net.Conn) (*stream.Stream, net.Conn) {
+func stack(t *testing.T, co *core.Co, r *rand.Rand, c stream.Conn, peer net.Conn) (stream.Conn, net.Conn) {
 	for range r.IntN(5) {
 		switch r.IntN(5) {
 		case 0:
@@ -92,7 +92,7 @@ func stack(t *testing.T, co *core.Co, r *rand.Rand, c stream.Conn, peer net.Conn
 			await(t, co, shaken)
 		}
 	}
-	return stream.New(c), peer
+	return c, peer
 }
 
 // writeRandomly returns the bytes that the writes have accepted, in order.
@@ -171,14 +171,17 @@ func TestRandomStacksLoseNothingSilently(t *testing.T) {
 			var got core.Shared[[]byte]
 			var gaveUp bool
 			_, err = core.BlockOn(ex, core.AsyncVoid(func(co *core.Co) error {
-				s, peer := stack(t, co, r, c, raw)
+				below, peer := stack(t, co, r, c, raw)
+				s := stream.New(below)
 				s.SetHighWater([]int{1, 64 << 10, 8 << 20}[r.IntN(3)])
 				go func() {
 					defer raw.Close()
 					got.Complete(readRandomly(rand.New(rand.NewPCG(seed, 1)), peer))
 				}()
 				accepted = writeRandomly(t, co, r, s)
-				switch r.IntN(5) {
+				switch r.IntN(6) {
+				case 4:
+					return below.Close()
 				case 0:
 					return errors.Join(core.Do(co, s.Shutdown()), core.Do(co, &got), s.Close())
 				case 1:
@@ -203,6 +206,31 @@ func TestRandomStacksLoseNothingSilently(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestClosingTLSUnderAStreamLosesNothing(t *testing.T) {
+	for _, end := range []func(*stream.TLSConn) error{(*stream.TLSConn).Close, (*stream.TLSConn).CloseWrite} {
+		inBubble(t, func(t *testing.T, co *core.Co) {
+			client, server := securePair(t, co)
+			await(t, co, stream.New(server).WriteAll([]byte("reply")))
+			must(t, end(server))
+			assert.Equal(t, "reply", string(await(t, co, readAll(client))))
+		})
+	}
+}
+
+func TestTLSShutsDownOnTheExecutorThatItMovedTo(t *testing.T) {
+	c, raw := tcpPair(t)
+	clientConfig, serverConfig := configs(t)
+	got, first := new(core.Shared[[]byte]), testkit.NewExecutor(t)
+	defer first.Close()
+	go func() { got.Complete(io.ReadAll(tls.Client(raw, clientConfig))) }()
+	var s *stream.Stream
+	testkit.RunOn(t, first, func(co *core.Co) {
+		s = stream.New(await(t, co, stream.TLSServer(c, serverConfig)))
+		must(t, errors.Join(core.Do(co, s.Flush()), c.Detach()))
+	})
+	testkit.Run(t, func(co *core.Co) { must(t, errors.Join(core.Do(co, s.Shutdown()), core.Do(co, got))) })
 }
 
 func TestFlushThroughAWrapperWaitsForTheSocket(t *testing.T) {

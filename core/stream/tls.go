@@ -1,10 +1,12 @@
 package stream
 
 import (
+	"cmp"
 	"crypto/tls"
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/output"
+	"github.com/rouse-rt/rouse/core/netio"
 )
 
 // A TLSConn is a [Conn] secured by crypto/tls. It holds no goroutine and no
@@ -14,7 +16,9 @@ type TLSConn struct {
 	tls     *tls.Conn
 	wire    wire
 	readErr error // permanent
-	held    bool  // tls may hold a part of a record that it has decrypted
+	writes  output.Depth
+	ending  ending // what the last EndWrite has to do
+	held    bool   // tls may hold a part of a record that it has decrypted
 }
 
 // ConnectionState describes the handshake: server name, protocol, certificates.
@@ -27,7 +31,7 @@ func (c *TLSConn) PollRead(cx *core.Context, p []byte) (n int, err error) {
 	if err := raw.mayRead(cx); err != nil {
 		return 0, err
 	}
-	c.wire.enter(cx)
+	c.wire.enter(cx, false)
 	defer c.wire.leave()
 	for n < len(p) && c.readErr == nil && err == nil {
 		if c.held || c.wire.ready() {
@@ -56,33 +60,72 @@ func (c *TLSConn) decrypt(p []byte) int {
 	return n
 }
 
-// PollWrite implements [Conn].
-func (c *TLSConn) PollWrite(cx *core.Context, p []byte) (int, error) {
-	return output.PutSome(cx, (*sealer)(c), p)
+// BeginWrite implements [Conn].
+func (c *TLSConn) BeginWrite(cx *core.Context, ifFull netio.IfFull) error {
+	if err := c.conn.BeginWrite(cx, ifFull); err != nil {
+		return err
+	}
+	c.writes.Begin(cx)
+	c.wire.ex = cx.Executor()
+	return nil
 }
 
-// A sealer is a TLSConn between BeginWrite and EndWrite, where the Conn under it
-// takes every record. crypto/tls could not take a write up again.
-type sealer TLSConn
+// PollWrite implements [Conn]. It seals records only inside a write that has
+// begun, since crypto/tls could not take one up again.
+func (c *TLSConn) PollWrite(cx *core.Context, p []byte) (int, error) {
+	if !c.writes.Inside(cx) {
+		return output.PutSome(cx, c, p)
+	}
+	c.wire.enter(cx, true)
+	defer c.wire.leave()
+	return c.tls.Write(p[:min(len(p), output.Whole)])
+}
 
-func (s *sealer) PollWrite(cx *core.Context, p []byte) (int, error) {
-	s.wire.enter(cx)
-	defer s.wire.leave()
-	return s.tls.Write(p[:min(len(p), output.Whole)])
+// EndWrite implements [Conn].
+func (c *TLSConn) EndWrite(cx *core.Context) error {
+	if c.writes.End() && c.ending != open {
+		c.wire.enter(cx, true)
+		defer c.wire.leave()
+		_ = c.end(c.ending) // its caller has returned already
+	}
+	return c.conn.EndWrite(cx)
+}
+
+// PollFlush implements [Conn].
+func (c *TLSConn) PollFlush(cx *core.Context) error {
+	err := c.conn.PollFlush(cx)
+	if err == nil || err == core.ErrPending {
+		c.wire.ex = cx.Executor()
+	}
+	return err
 }
 
 // CloseWrite implements [Conn]. It sends close_notify, and then ends the stream
 // under it.
-func (c *TLSConn) CloseWrite() error {
-	if err := c.tls.CloseWrite(); err != nil {
-		return err
-	}
-	return c.conn.CloseWrite()
-}
+func (c *TLSConn) CloseWrite() error { return c.end(halfClosed) }
 
 // Close implements [Conn]. It sends close_notify, which closing the socket alone
 // does not.
-func (c *TLSConn) Close() error {
-	_ = c.tls.CloseWrite() // Close reports a failure that has cost output
-	return c.wire.raw.Close()
+func (c *TLSConn) Close() error { return c.end(closed) }
+
+type ending uint8
+
+const (
+	open ending = iota
+	halfClosed
+	closed
+)
+
+// end waits for a write that has begun, since nothing may follow close_notify.
+func (c *TLSConn) end(how ending) error {
+	if c.writes.Open() {
+		c.ending = max(c.ending, how)
+		return nil
+	}
+	c.ending = open
+	err := c.tls.CloseWrite()
+	if how == closed {
+		return c.wire.raw.Close() // it reports a failure that has cost output
+	}
+	return cmp.Or(err, c.conn.CloseWrite())
 }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/expired"
+	"github.com/rouse-rt/rouse/core/internal/output"
+	"github.com/rouse-rt/rouse/core/netio"
 )
 
 // DefaultHandshakeTimeout limits a handshake, until [Handshake.WithTimeout]
@@ -118,7 +120,11 @@ func (h *Handshake) advance(cx *core.Context) error {
 			return err
 		}
 		if len(h.worker.out) > 0 { // after a failure, the alert
-			err = cmp.Or(err, w.send(cx, h.worker.out))
+			sent := output.Put(cx, h.conn.conn, netio.Wait, h.worker.out)
+			if sent == core.ErrPending {
+				return sent
+			}
+			err = cmp.Or(err, sent)
 		}
 		h.worker.out = nil
 		if done || err != nil {

@@ -28,10 +28,13 @@ type wire struct {
 	ex        *core.Executor // of the last one
 	left      int32          // of the record that is being handed over
 	excess    int32
+	writing   bool // the call is inside a write that has begun
 }
 
-func (w *wire) enter(cx *core.Context) { w.cx, w.ex = cx, cx.Executor() }
-func (w *wire) leave()                 { w.cx = nil }
+func (w *wire) enter(cx *core.Context, writing bool) {
+	w.cx, w.ex, w.writing = cx, cx.Executor(), writing
+}
+func (w *wire) leave() { w.cx = nil }
 
 // wouldBlock is temporary, which tells crypto/tls to keep its state.
 type wouldBlock struct{}
@@ -81,25 +84,30 @@ func (w *wire) Write(p []byte) (int, error) {
 		h.out = append(h.out, p...)
 		return len(p), nil
 	}
-	if w.cx == nil { // close_notify
-		return len(p), output.Put(w.ex.NoWaitContext(), w.raw.conn, netio.Exceed, p)
+	switch c := w.raw.conn; {
+	case w.cx == nil: // close_notify
+		return len(p), output.Put(w.ex.NoWaitContext(), c, netio.Exceed, p)
+	case w.writing:
+		return len(p), output.Write(w.cx, c, p)
+	default:
+		return len(p), w.reply(p)
 	}
-	return len(p), w.send(w.cx, p)
 }
 
 var errUnreadReplies = errors.New("stream: the TLS peer asks for replies and does not read them")
 
-// send takes a record that has been sealed, and so cannot be refused.
-func (w *wire) send(cx *core.Context, p []byte) error {
+// reply sends a record that a read has led to: an alert, or a key update.
+func (w *wire) reply(p []byte) error {
 	c := w.raw.conn
-	if err := c.BeginWrite(cx, netio.Refuse); err == nil {
-		defer c.EndWrite(cx) //nolint:errcheck // the next write gives it
+	if c.BeginWrite(w.cx, netio.Refuse) == nil {
 		w.excess = 0
-	} else if w.excess += int32(len(p)); w.excess > maxExcess {
+		return output.WriteAndEnd(w.cx, c, nil, p)
+	}
+	if w.excess += int32(len(p)); w.excess > maxExcess {
 		_ = c.Abort() // it may be closed already
 		return errUnreadReplies
 	}
-	return output.Put(cx, c, netio.Exceed, p)
+	return output.Put(w.cx, c, netio.Exceed, p)
 }
 
 func (w *wire) LocalAddr() net.Addr  { return w.raw.LocalAddr() }

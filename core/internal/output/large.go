@@ -13,8 +13,8 @@ import (
 type Large struct {
 	to     Writer
 	turn   *Turn
-	ex     *core.Executor // set before it takes the turn
-	header []byte         // comes first, and is not counted
+	task   *core.Task // the last to poll it, while the turn knows of it
+	header []byte     // comes first, and is not counted
 	bufs   [][]byte
 	progress
 }
@@ -32,49 +32,86 @@ func NewLarge(to Writer, turn *Turn, header []byte, bufs ...[]byte) *Large {
 
 // A Turn holds the large write that is under way on a connection. Every other
 // write calls Finish first, so that the bytes of two never mix.
-type Turn struct{ current atomic.Pointer[Large] }
+type Turn struct{ state atomic.Pointer[turnState] }
+
+// Only ex touches the other fields.
+type turnState struct {
+	ex       *core.Executor
+	current  *Large
+	finished map[*core.Task]*Large // by another task, and not polled since
+}
 
 // Finish pushes the rest of the large write, if any. Waiting for its future to
 // do so would hang if that has been set aside.
 func (t *Turn) Finish(cx *core.Context, ifFull IfFull) error {
-	if w := t.current.Load(); w != nil && ifFull != Exceed {
-		return w.push(cx, ifFull)
+	if s := t.state.Load(); s != nil && ifFull != Exceed {
+		return s.finish(cx, ifFull)
 	}
 	return nil
 }
 
-// Poll gives the count of bytes taken, also with an error.
-func (w *Large) Poll(cx *core.Context) (int, error) {
-	err := w.takeTurn(cx)
-	if err == nil {
-		err = w.push(cx, Wait)
+func (s *turnState) finish(cx *core.Context, ifFull IfFull) error {
+	if s.ex != cx.Executor() {
+		return core.ErrWrongExecutor
 	}
+	w := s.current
+	if w == nil {
+		return nil
+	}
+	s.current = nil // or a writer that checks the turn would come back here
+	err := w.push(cx, ifFull)
+	switch {
+	case err != nil:
+		s.current = w
+	case w.task != cx.Task():
+		s.finished[w.task] = w
+	}
+	return err
+}
+
+// Poll gives the count of bytes taken, also with an error.
+func (w *Large) Poll(cx *core.Context) (n int, err error) {
+	if s := w.turn.state.Load(); s != nil && s.ex == cx.Executor() {
+		w.Cancel()
+		w.resume(s, cx.Task())
+	}
+	if len(w.rest()) > 0 {
+		if err = w.turn.Finish(cx, Wait); err != nil {
+			return w.result(err)
+		}
+	}
+	if err = w.push(cx, Wait); err == core.ErrPending && w.taken > 0 {
+		w.takeTurn(cx)
+	}
+	return w.result(err)
+}
+
+func (w *Large) result(err error) (int, error) {
 	if err == core.ErrPending {
 		return 0, err
 	}
-	w.Cancel()
 	return w.Written(), err
 }
 
-func (w *Large) takeTurn(cx *core.Context) error {
-	current := w.turn.current.Load()
-	if current == w {
-		return nil
+// resume takes over from the task's earlier write of the same slices. Either w
+// was made afresh for this poll, or the bytes are to go twice. Both come out
+// right if w goes on, and the other starts again should it be polled.
+func (w *Large) resume(s *turnState, task *core.Task) {
+	for _, other := range [...]*Large{s.current, s.finished[task]} {
+		if other != nil && other.task == task && w.taken == 0 && w.sameBytes(other) {
+			other.Cancel()
+			w.progress, other.progress = other.progress, progress{}
+		}
 	}
-	if w.ex != cx.Executor() { // an intruder may be reading it
-		w.ex = cx.Executor()
+}
+
+func (w *Large) takeTurn(cx *core.Context) {
+	s := w.turn.state.Load()
+	if s == nil {
+		s = &turnState{ex: cx.Executor(), finished: map[*core.Task]*Large{}}
+		w.turn.state.Store(s)
 	}
-	switch {
-	case current == nil || len(w.rest()) == 0:
-		return nil
-	case current.ex == w.ex && w.taken == 0 && w.sameBytes(current):
-		// Either w was made afresh for this poll, or the bytes are to go twice.
-		// Both come out right if w goes on, and the other starts again if polled.
-		w.progress, current.progress = current.progress, progress{}
-		w.turn.current.Store(w)
-		return nil
-	}
-	return current.push(cx, Wait)
+	s.current, w.task = w, cx.Task()
 }
 
 func (w *Large) sameBytes(other *Large) bool {
@@ -84,9 +121,6 @@ func (w *Large) sameBytes(other *Large) bool {
 }
 
 func (w *Large) push(cx *core.Context, ifFull IfFull) (err error) {
-	if w.ex != cx.Executor() {
-		return core.ErrWrongExecutor
-	}
 	for err == nil && len(w.rest()) > 0 {
 		if ifFull == Wait && !cx.Proceed() {
 			return core.ErrPending
@@ -98,13 +132,7 @@ func (w *Large) push(cx *core.Context, ifFull IfFull) (err error) {
 
 // step gives the writer [Whole] bytes or more, or all that is left.
 func (w *Large) step(cx *core.Context, ifFull IfFull) (err error) {
-	// The turn is vacant meanwhile, or a writer that checks it would come back here.
-	start, hadTurn := w.taken, w.turn.current.CompareAndSwap(w, nil)
-	defer func() {
-		if hadTurn || w.taken > start {
-			w.turn.current.Store(w)
-		}
-	}()
+	start := w.taken
 	if err := w.to.BeginWrite(cx, ifFull); err != nil {
 		return err
 	}
@@ -136,9 +164,20 @@ func (w *Large) rest() []byte {
 
 // Cancel lets other writes go on.
 func (w *Large) Cancel() {
-	if w != nil {
-		w.turn.current.CompareAndSwap(w, nil)
+	if w == nil || w.task == nil {
+		return
 	}
+	if s := w.turn.state.Load(); s != nil {
+		if s.current == w {
+			s.current = nil
+		} else if s.finished[w.task] == w {
+			delete(s.finished, w.task)
+		}
+		if s.current == nil && len(s.finished) == 0 {
+			w.turn.state.Store(nil)
+		}
+	}
+	w.task = nil
 }
 
 // Written returns how many bytes have been taken.
