@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/waitqueue"
 )
 
 // ErrChanClosed is the result of a send on a closed Go channel, or of a receive
@@ -11,8 +12,8 @@ import (
 var ErrChanClosed = errors.New("future: channel closed")
 
 // A Receiver lets tasks receive from a Go channel. It has a goroutine only while
-// a task waits, and needs no closing. Any tasks may share one. Between tasks,
-// the channels of package tasksync are much faster.
+// a task waits, and needs no closing. Any tasks may share one: they wait in line
+// as for the channels of package tasksync, which between tasks are much faster.
 //
 // A value cannot be put back into a channel. So one that arrives just as a
 // receive is cancelled stays in the Receiver, for its next Recv or TryRecv.
@@ -25,21 +26,38 @@ func NewReceiver[T any](ch <-chan T) *Receiver[T] {
 
 // Recv returns a future for the next value, or [ErrChanClosed]. Cancelling it
 // loses nothing.
-func (r *Receiver[T]) Recv() core.Future[T] { return recv[T]{&r.relay} }
+func (r *Receiver[T]) Recv() RecvFuture[T] { return RecvFuture[T]{&r.relay, r.relay.mu.NewTicket()} }
 
-// TryRecv returns the next value if there is one now. It is safe from any
-// goroutine. Call it before giving up a Receiver whose last Recv was cancelled.
+// TryRecv returns the next value if there is one now that no task was woken for.
+// It is safe from any goroutine. Before giving up a Receiver whose receives were
+// cancelled, call it until it fails.
 func (r *Receiver[T]) TryRecv() (v T, ok bool) {
-	r.relay.mu.Lock()
-	defer r.relay.mu.Unlock()
-	v, err := r.relay.take()
+	v, err := r.relay.attempt(waitqueue.Caller{})
 	return v, err == nil
 }
 
-type recv[T any] struct{ relay *relay[T] }
+// RecvFuture is the future of [Receiver.Recv]. A hand-written future may make a
+// new one for each poll. It must cancel the last one if it gives up, or the
+// Receiver's goroutine stays until the next value or the next use.
+type RecvFuture[T any] struct {
+	relay  *relay[T]
+	ticket waitqueue.Ticket
+}
 
-func (f recv[T]) Poll(cx *core.Context) (T, error) { return f.relay.poll(cx) }
-func (f recv[T]) Cancel()                          { f.relay.cancel() }
+// Poll implements [core.Future].
+func (f RecvFuture[T]) Poll(cx *core.Context) (T, error) {
+	return f.relay.attempt(waitqueue.InTask(cx, f.ticket))
+}
+
+// Cancel implements [core.Canceler].
+func (f RecvFuture[T]) Cancel() {
+	if f.relay != nil {
+		f.relay.cancel(f.ticket)
+	}
+}
+
+// Discard keeps v for the Receiver's next receive. It implements [core.Discarder].
+func (f RecvFuture[T]) Discard(v T) { f.relay.putBack(v) }
 
 type recvOp[T any] <-chan T
 
@@ -87,7 +105,7 @@ type SendFuture[T any] struct {
 // Poll implements [core.Future].
 func (f *SendFuture[T]) Poll(cx *core.Context) (_ core.Void, err error) {
 	if !f.sent {
-		_, err = f.relay.poll(cx)
+		_, err = f.relay.attempt(waitqueue.InTask(cx, onlyTicket))
 		f.sent = err == nil
 	}
 	return core.Void{}, err
@@ -96,8 +114,10 @@ func (f *SendFuture[T]) Poll(cx *core.Context) (_ core.Void, err error) {
 // Cancel ends the wait. Awaiting the future again goes on, and sends v at most
 // once in all.
 func (f *SendFuture[T]) Cancel() {
-	f.relay.cancel()
-	f.sent = f.sent || f.relay.state == keeping && f.relay.kept.err == nil
+	f.relay.cancel(onlyTicket)
+	if !f.sent {
+		f.sent = f.relay.takeKept()
+	}
 }
 
 // Sent reports whether a finished or cancelled send delivered its value.

@@ -61,6 +61,84 @@ func TestCancellingOneReceiveLeavesTheOthersWaiting(t *testing.T) {
 	})
 }
 
+// afresh makes a new receive for each poll, and cancels none.
+func afresh(rx *future.Receiver[int]) core.Future[int] {
+	return core.PollFunc[int](func(cx *core.Context) (int, error) { return rx.Recv().Poll(cx) })
+}
+
+func TestReceiversAreServedInOrderAndWokenOnlyForAValue(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		ch := make(chan int)
+		rx := future.NewReceiver(ch)
+		var waits []*probe[int]
+		var tasks []*core.JoinHandle[int]
+		for i := range 100 {
+			waits = append(waits, watch[int](rx.Recv()))
+			tasks = append(tasks, core.Spawn(co.Context(), waits[i]))
+		}
+		for i := range tasks {
+			assert.Equal(t, future.ErrTimeout, core.Do(co, future.Timeout(time.Second, rx.Recv())))
+			ch <- i
+			v, err := core.Await(co, tasks[i])
+			require.NoError(t, err)
+			assert.Equal(t, [2]int{i, 2}, [2]int{v, waits[i].polls})
+		}
+		synctest.Wait()
+		select {
+		case ch <- 0:
+			t.Error("a goroutine receives although no task waits")
+		default:
+		}
+	})
+}
+
+func TestAReceiveMayBePolledAfresh(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		ch := make(chan int)
+		rx := future.NewReceiver(ch)
+		ends := core.Spawn(co.Context(), afresh(rx))
+		require.NoError(t, core.Do(co, core.Sleep(time.Second)))
+		ends.Abort()
+		time.AfterFunc(time.Second, func() { ch <- 1; ch <- 2 })
+		got, err := core.Await(co, future.Join(afresh(rx), afresh(rx)))
+		require.NoError(t, err)
+		assert.ElementsMatch(t, []int{1, 2}, []int{got.First, got.Second})
+	})
+}
+
+func TestDiscardedValuesComeFirst(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		ch := make(chan int, 1)
+		rx := future.NewReceiver(ch)
+		waiter := core.Spawn(co.Context(), rx.Recv())
+		require.NoError(t, core.Do(co, core.Sleep(time.Second)))
+		core.Discard(rx.Recv(), 1)
+		v, err := core.Await(co, waiter)
+		require.NoError(t, err)
+		assert.Equal(t, 1, v)
+
+		ch <- 4
+		core.Discard(rx.Recv(), 3)
+		core.Discard(rx.Recv(), 2)
+		for want := 2; want <= 4; want++ {
+			v, _ := rx.TryRecv()
+			assert.Equal(t, want, v)
+		}
+	})
+}
+
+func TestAReceiveCostsOneOperation(t *testing.T) {
+	inTask(t, func(t *testing.T, co *core.Co) {
+		ch := make(chan int, 1)
+		rx, n := future.NewReceiver(ch), 0
+		for ; co.Context().Proceed(); n++ {
+			ch <- 1
+			require.NoError(t, core.Do(co, rx.Recv()))
+		}
+		assert.Equal(t, 128, n)
+	})
+}
+
 func TestAChannelThatIsAlwaysReadyLetsOtherTasksRun(t *testing.T) {
 	inTask(t, func(t *testing.T, co *core.Co) {
 		ch, other := make(chan int, 1), watch(future.Ready(0))

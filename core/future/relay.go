@@ -1,9 +1,9 @@
 package future
 
 import (
-	"sync"
-
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/deque"
+	"github.com/rouse-rt/rouse/core/internal/waitqueue"
 )
 
 // A chanOp is a send or a receive on a Go channel. Its methods return
@@ -13,75 +13,77 @@ type chanOp[T any] interface {
 	await(stop <-chan core.Void) (T, error)
 }
 
-// A relay does a chanOp for a task. Only a goroutine can wait on a channel, so it
-// has one for as long as a task waits, and no longer. It is safe on any goroutine.
+// A relay does a chanOp for tasks, once for each that waits. Only a goroutine can
+// wait on a channel, so it has one for as long as a task is in line, and no
+// longer. It is safe on any goroutine.
 type relay[T any] struct {
 	op chanOp[T]
 
-	mu      sync.Mutex
-	state   relayState
-	kept    outcome[T]
-	waiters core.WakerSet
+	mu      waitqueue.Guard
+	waiters waitqueue.Queue         // a permit is an outcome
+	kept    deque.Deque[outcome[T]] // that nobody has collected yet
+	running bool                    // a goroutine will receive from stop or send on result
 
 	// Made for the first wait, and used again.
 	stop   chan core.Void  // unbuffered: a send on it proves that op has not happened
-	result chan outcome[T] // holds one, so that the goroutine ends without a reader
+	result chan outcome[T] // holds one, so that the goroutine sends without mu
 	body   func()
 }
 
-type relayState uint8
-
-const (
-	idle    relayState = iota
-	waiting            // a goroutine will receive from stop or send on result
-	keeping            // op happened just as the wait was cancelled
-)
+// onlyTicket is the ticket of a future that has a relay to itself.
+const onlyTicket waitqueue.Ticket = 1
 
 type outcome[T any] struct {
 	value T
 	err   error
 }
 
-func (r *relay[T]) poll(cx *core.Context) (v T, err error) {
-	if cx.Exhausted() && !cx.Spend() {
-		return v, core.ErrPending
+func (r *relay[T]) attempt(c waitqueue.Caller) (T, error) {
+	out := outcome[T]{err: core.ErrPending}
+	if !c.Proceed() {
+		return out.value, out.err
 	}
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if v, err = r.take(); err != core.ErrPending {
-		cx.Spend() // only for a result: a crowd of idle waits must not use up the budget
-		return v, err
+	woken := r.collect()
+	// Without a goroutine nobody is in line. A kept outcome comes first, unless it
+	// cannot be the caller's.
+	if n := r.kept.Len(); !r.running && (n == 0 || c.Waker == nil && r.waiters.Granted(n) == n) {
+		out.value, out.err = r.op.try()
 	}
-	r.waiters.Add(cx.Waker())
-	if r.state == idle {
-		if r.body == nil {
-			r.stop, r.result, r.body = make(chan core.Void), make(chan outcome[T], 1), r.wait
+	if out.err == core.ErrPending {
+		ok, next := r.waiters.Acquire(&r.mu, c, 1, r.kept.Len())
+		if ok {
+			out = r.kept.PopFront()
 		}
-		r.state = waiting
-		go r.body()
+		woken = waitqueue.Combine(woken, next)
+		woken = waitqueue.Combine(woken, r.serve())
 	}
-	return v, err
-}
-
-// take returns an outcome if there is one to be had without waiting. It needs mu.
-func (r *relay[T]) take() (T, error) {
-	var out outcome[T]
-	switch r.state {
-	case idle:
-		return r.op.try()
-	case keeping:
-		out, r.kept = r.kept, out
-	case waiting:
-		select {
-		case out = <-r.result:
-		default:
-			return out.value, core.ErrPending
-		}
-	}
-	r.state = idle
+	c.Finish(&r.mu, woken, out.err)
 	return out.value, out.err
 }
 
+// cancel ends a wait. If that was the last, op cannot happen once it returns.
+func (r *relay[T]) cancel(t waitqueue.Ticket) {
+	r.mu.Lock()
+	woken := r.waiters.Cancel(t)
+	r.mu.UnlockAndWake(waitqueue.Combine(woken, r.serve()))
+}
+
+func (r *relay[T]) putBack(v T) {
+	r.mu.Lock()
+	r.kept.PushFront(outcome[T]{value: v})
+	woken := r.waiters.Update(r.kept.Len())
+	r.mu.UnlockAndWake(waitqueue.Combine(woken, r.serve()))
+}
+
+// takeKept reports whether op succeeded just as the only wait was cancelled.
+func (r *relay[T]) takeKept() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.kept.Len() > 0 && r.kept.PopFront().err == nil
+}
+
+// wait is the goroutine.
 func (r *relay[T]) wait() {
 	v, err := r.op.await(r.stop)
 	if err == core.ErrPending {
@@ -89,24 +91,50 @@ func (r *relay[T]) wait() {
 	}
 	r.result <- outcome[T]{v, err}
 	r.mu.Lock()
-	waiters := r.waiters.Take()
-	r.mu.Unlock()
-	waiters.Wake(nil)
+	woken := r.collect()
+	r.mu.UnlockAndWake(woken)
 }
 
-// cancel ends the wait; once it returns, op cannot happen any more. It blocks
-// only until the goroutine is scheduled.
-func (r *relay[T]) cancel() {
-	r.mu.Lock()
-	if r.state == waiting {
+// The methods below need mu, and return whom to wake.
+
+// collect takes the goroutine's outcome, if it has one.
+func (r *relay[T]) collect() core.Waker {
+	select {
+	case out := <-r.result:
+		r.running = false
+		woken := r.keep(out)
+		return waitqueue.Combine(woken, r.serve())
+	default:
+		return nil
+	}
+}
+
+// serve does op for those in line, and starts or stops the goroutine to suit. A
+// stop blocks only until the goroutine is scheduled.
+func (r *relay[T]) serve() (woken core.Waker) {
+	for !r.running && r.waiters.Waiting(r.kept.Len()) {
+		if v, err := r.op.try(); err != core.ErrPending {
+			woken = waitqueue.Combine(woken, r.keep(outcome[T]{v, err}))
+			continue
+		}
+		if r.body == nil {
+			r.stop, r.result, r.body = make(chan core.Void), make(chan outcome[T], 1), r.wait
+		}
+		r.running = true
+		go r.body()
+	}
+	if r.running && !r.waiters.Waiting(r.kept.Len()) {
+		r.running = false
 		select {
 		case r.stop <- core.Void{}:
-			r.state = idle
-		case r.kept = <-r.result:
-			r.state = keeping
+		case out := <-r.result:
+			woken = waitqueue.Combine(woken, r.keep(out))
 		}
 	}
-	waiters := r.waiters.Take()
-	r.mu.Unlock()
-	waiters.Wake(nil) // any others start the wait again
+	return woken
+}
+
+func (r *relay[T]) keep(out outcome[T]) core.Waker {
+	r.kept.PushBack(out)
+	return r.waiters.Update(r.kept.Len())
 }

@@ -5,6 +5,7 @@ import (
 	"os/signal"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/waitqueue"
 )
 
 // Signal returns a future for the next of the given signals. They are caught
@@ -26,7 +27,7 @@ type caught struct {
 }
 
 func (c *caught) Poll(cx *core.Context) (os.Signal, error) {
-	sig, err := c.relay.poll(cx)
+	sig, err := c.relay.attempt(waitqueue.InTask(cx, onlyTicket))
 	if err != core.ErrPending {
 		signal.Stop(c.ch)
 	}
@@ -35,5 +36,5 @@ func (c *caught) Poll(cx *core.Context) (os.Signal, error) {
 
 func (c *caught) Cancel() {
 	signal.Stop(c.ch)
-	c.relay.cancel()
+	c.relay.cancel(onlyTicket)
 }

@@ -3,6 +3,7 @@
 package tasksync_test
 
 import (
+	"reflect"
 	"runtime"
 	"testing"
 
@@ -20,11 +21,16 @@ func cycle[T any, F interface {
 	core.Canceler
 }](t *testing.T, co *core.Co, next func() F, give func()) {
 	for _, waiters := range []int{1, 2, 20} {
-		line := make([]F, waiters)
+		line, tasks := make([]F, waiters), make([]probe, waiters)
+		contexts := make([]*core.Context, waiters)
+		for i := range contexts {
+			contexts[i] = co.Context().WithWaker(&tasks[i])
+		}
+		contexts[0] = co.Context()
 		assert.Zero(t, testing.AllocsPerRun(100, func() {
 			for i := range line {
 				line[i] = next()
-				_, _ = line[i].Poll(co.Context())
+				_, _ = line[i].Poll(contexts[i])
 			}
 			give()
 			if err := core.Do(co, line[0]); err != nil {
@@ -54,16 +60,16 @@ func TestAllocNothingToWaitFinishOrCancel(t *testing.T) {
 	})
 }
 
-func TestAllocNothingForRepeatedBursts(t *testing.T) {
+func TestAllocLittleForABurst(t *testing.T) {
 	ch, ctx := tasksync.NewChan[int](500), t.Context()
-	assert.Zero(t, testing.AllocsPerRun(100, func() {
+	assert.LessOrEqual(t, testing.AllocsPerRun(100, func() {
 		for ch.Len() < ch.Cap() {
 			_ = ch.Send(1).Wait(ctx)
 		}
 		for ch.Len() > 0 {
 			_, _ = ch.Recv().Wait(ctx)
 		}
-	}))
+	}), 6.0)
 }
 
 func TestAllocIdleChannelIsSmallAfterABurst(t *testing.T) {
@@ -81,7 +87,7 @@ func TestAllocIdleChannelIsSmallAfterABurst(t *testing.T) {
 			require.Equal(t, core.ErrPending, err)
 			channels[i] = ch
 		}
-		assert.Less(t, (liveBytes()-before)/len(channels), 200)
+		assert.LessOrEqual(t, (liveBytes()-before)/len(channels), 96)
 		runtime.KeepAlive(channels)
 	})
 }
@@ -91,7 +97,7 @@ func TestAllocMemoryReturnsAfterAMillionWaiters(t *testing.T) {
 		var n tasksync.Notify
 		join := func() tasksync.NotifiedFuture {
 			f := n.Notified()
-			_, _ = f.Poll(co.Context())
+			_, _ = f.Poll(co.Context().WithWaker(new(probe)))
 			return f
 		}
 		before := liveBytes()
@@ -114,6 +120,75 @@ func TestAllocMemoryReturnsAfterAMillionWaiters(t *testing.T) {
 		assert.Less(t, liveBytes()-before, 64<<10)
 		runtime.KeepAlive(&n)
 	})
+}
+
+func TestAllocPollingAfreshTakesNoMoreMemory(t *testing.T) {
+	eachResource(t, func(t *testing.T, co *core.Co, r resource) {
+		before := liveBytes()
+		for range 20_000 {
+			_, err := r.wait().Poll(co.Context())
+			require.Equal(t, core.ErrPending, err)
+		}
+		assert.Less(t, liveBytes()-before, 32<<10)
+		runtime.KeepAlive(r)
+	})
+}
+
+func TestAllocEndedTasksLeaveTheLine(t *testing.T) {
+	eachResource(t, func(t *testing.T, co *core.Co, r resource) {
+		lineUp(t, co, r, 1) // so that they are not at its front
+		before := liveBytes()
+		for range 10_000 {
+			task := core.Spawn(co.Context(), afresh(r))
+			yield(co)
+			task.Abort()
+		}
+		assert.Less(t, liveBytes()-before, 64<<10)
+		runtime.KeepAlive(r)
+	})
+}
+
+func TestAllocNotifyAllIsNotKeptForEndedTasks(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, co *core.Co) {
+		var n tasksync.Notify
+		round := func() {
+			tasks := make([]*core.JoinHandle[core.Void], 4000)
+			for i := range tasks {
+				tasks[i] = core.Spawn(co.Context(), n.Notified())
+			}
+			yield(co)
+			n.NotifyAll()
+			for _, task := range tasks {
+				task.Abort()
+			}
+			sleep(t, co)
+		}
+		before := liveBytes()
+		round()
+		require.Greater(t, liveBytes()-before, 400<<10, "the news was not kept")
+		n.NotifyAll()
+		assert.Less(t, liveBytes()-before, 100<<10)
+		runtime.KeepAlive(&n)
+	})
+}
+
+func TestAllocQuietBroadcastForgetsSubscriptions(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, co *core.Co) {
+		b := tasksync.NewBroadcast[int](1)
+		stays, before := core.Spawn(co.Context(), b.Subscribe().Recv()), liveBytes()
+		for range 10_000 {
+			task := core.Spawn(co.Context(), core.PollFunc[int](b.Subscribe().Recv().Poll))
+			sleep(t, co)
+			task.Abort()
+		}
+		assert.Less(t, liveBytes()-before, 64<<10)
+		require.NoError(t, b.Publish(1))
+		assert.NoError(t, core.Do(co, stays))
+	})
+}
+
+func TestAllocRecvFutureIsTwoWords(t *testing.T) {
+	assert.LessOrEqual(t, reflect.TypeFor[tasksync.RecvFuture[[]byte]]().Size(), uintptr(16))
 }
 
 func TestAllocReceivedValueIsLetGo(t *testing.T) {

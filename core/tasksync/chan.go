@@ -4,18 +4,25 @@ import (
 	"context"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/deque"
+	"github.com/rouse-rt/rouse/core/internal/waitqueue"
 )
 
 // A Chan is a bounded channel for any number of senders and receivers. Values
 // are received once each, in the order in which their sends finished. Make one
 // with [NewChan].
 type Chan[T any] struct {
-	gate      gate  // guards all but capacity
-	receivers queue // a permit is a value
-	senders   queue // a permit is room for one
-	values    ring[T]
+	mu        waitqueue.Guard // guards all but capacity
+	receivers waitqueue.Queue // a permit is a value
+	senders   *senders        // nil until one has to wait, or the channel is closed
+	values    deque.Deque[T]
 	capacity  int
-	closed    bool
+}
+
+// senders is the state that a channel with room does not need.
+type senders struct {
+	waitqueue.Queue // a permit is room for a value
+	closed          bool
 }
 
 // NewChan returns a channel that holds up to capacity values. It takes memory
@@ -25,120 +32,123 @@ type Chan[T any] struct {
 // cancelled could strand a value whose send had already finished.
 func NewChan[T any](capacity int) *Chan[T] {
 	mustBePositive("a channel's capacity", capacity)
-	return &Chan[T]{capacity: capacity, senders: queue{permits: capacity}}
+	return &Chan[T]{capacity: capacity}
 }
 
 // Send returns a future that puts v in the channel once there is room, or gives
 // [ErrClosed]. If it fails or is cancelled, v was not sent.
-func (ch *Chan[T]) Send(v T) SendFuture[T] { return SendFuture[T]{ch, ch.gate.ticket(), v} }
+func (ch *Chan[T]) Send(v T) SendFuture[T] { return SendFuture[T]{ch, ch.mu.NewTicket(), v} }
 
 // TrySend sends v now, or returns [ErrFull] or [ErrClosed].
-func (ch *Chan[T]) TrySend(v T) error { return instead(ch.send(trying(), v), ErrFull) }
+func (ch *Chan[T]) TrySend(v T) error { return replacePending(ch.send(waitqueue.Caller{}, v), ErrFull) }
 
 // Recv returns a future for the next value. It gives [ErrClosed] once the
 // channel is closed and empty. Cancelling it loses no value.
-func (ch *Chan[T]) Recv() RecvFuture[T] { return RecvFuture[T]{ch, ch.gate.ticket()} }
+func (ch *Chan[T]) Recv() RecvFuture[T] { return RecvFuture[T]{ch, ch.mu.NewTicket()} }
 
 // TryRecv receives a value now, or returns [ErrEmpty] or [ErrClosed]. A value
 // that a waiting receiver was woken for is not to be had.
 func (ch *Chan[T]) TryRecv() (T, error) {
-	v, err := ch.recv(trying())
-	return v, instead(err, ErrEmpty)
+	v, err := ch.recv(waitqueue.Caller{})
+	return v, replacePending(err, ErrEmpty)
 }
 
 // Close makes sends fail, those that wait too. Receivers still get what was
 // sent. Either end may call it, any number of times.
 func (ch *Chan[T]) Close() {
-	ch.gate.mu.Lock()
-	ch.closed = true
-	woken := ch.senders.dismiss()
-	if ch.drained() {
-		woken = both(woken, ch.receivers.dismiss())
+	ch.mu.Lock()
+	if ch.senders == nil {
+		ch.senders = new(senders)
 	}
-	ch.gate.unlock(woken)
+	ch.senders.closed = true
+	woken := ch.senders.WakeAll()
+	if ch.drained() {
+		woken = waitqueue.Combine(woken, ch.receivers.WakeAll())
+	}
+	ch.mu.UnlockAndWake(woken)
 }
 
-// Len returns how many values the channel holds.
+// Len returns how many values the channel holds. Values that were put back by
+// [RecvFuture.Discard] can take it above Cap.
 func (ch *Chan[T]) Len() int {
-	ch.gate.mu.Lock()
-	defer ch.gate.mu.Unlock()
-	return ch.values.len
+	ch.mu.Lock()
+	defer ch.mu.Unlock()
+	return ch.values.Len()
 }
 
 // Cap returns how many values the channel can hold.
 func (ch *Chan[T]) Cap() int { return ch.capacity }
 
+func (ch *Chan[T]) closed() bool { return ch.senders != nil && ch.senders.closed }
+
+func (ch *Chan[T]) room() int { return ch.capacity - ch.values.Len() }
+
 // drained counts values that are granted too. Their receivers may yet be
 // cancelled, so the others must stay.
-func (ch *Chan[T]) drained() bool { return ch.closed && ch.values.len == 0 }
+func (ch *Chan[T]) drained() bool { return ch.closed() && ch.values.Len() == 0 }
 
-func (ch *Chan[T]) send(c caller, v T) (err error) {
+func (ch *Chan[T]) send(c waitqueue.Caller, v T) (err error) {
 	if ch.capacity == 0 {
 		panic("tasksync: send on a Chan that NewChan did not make")
 	}
-	if c.exhausted() {
-		return c.postpone()
-	}
-	var woken core.Waker
-	ch.gate.mu.Lock()
-	switch {
-	case ch.closed:
-		ch.senders.remove(c.ticket)
-		err = ErrClosed
-	case ch.senders.take(c.ticket, 1) || ch.senders.acquire(c, 1):
-		ch.values.push(v, ch.capacity)
-		if woken = ch.receivers.hand(); woken == nil {
-			woken = ch.receivers.release(1)
-		}
-	default:
-		ch.gate.mu.Unlock()
+	if !c.Proceed() {
 		return core.ErrPending
 	}
-	ch.gate.mu.Unlock()
-	if c.spend(); woken != nil {
-		c.wake(woken)
+	ch.mu.Lock()
+	if ch.senders == nil && ch.room() <= 0 && c.Waker != nil {
+		ch.senders = new(senders)
 	}
+	var woken core.Waker
+	ok := ch.room() > 0
+	if ch.closed() {
+		ok, err = false, ErrClosed
+	} else if ch.senders != nil {
+		ok, woken = ch.senders.Acquire(&ch.mu, c, 1, ch.room())
+	}
+	if ok {
+		ch.values.PushBack(v)
+		woken = waitqueue.Combine(woken, ch.receivers.Update(ch.values.Len()))
+	} else if err == nil {
+		err = core.ErrPending
+	}
+	c.Finish(&ch.mu, woken, err)
 	return err
 }
 
-func (ch *Chan[T]) recv(c caller) (v T, err error) {
-	if c.exhausted() {
-		return v, c.postpone()
-	}
-	var woken core.Waker
-	ch.gate.mu.Lock()
-	switch {
-	case ch.drained():
-		ch.receivers.remove(c.ticket)
-		err = ErrClosed
-	case ch.receivers.take(c.ticket, 1) || !ch.receivers.park(c, 1) && ch.receivers.acquire(c, 1):
-		v = ch.values.pop()
-		if ch.drained() { // no sender is in line after Close
-			woken = ch.receivers.dismiss()
-		} else {
-			woken = ch.senders.release(1)
-		}
-	default:
-		ch.gate.mu.Unlock()
+func (ch *Chan[T]) recv(c waitqueue.Caller) (v T, err error) {
+	if !c.Proceed() {
 		return v, core.ErrPending
 	}
-	ch.gate.mu.Unlock()
-	if c.spend(); woken != nil {
-		c.wake(woken)
+	ch.mu.Lock()
+	if ch.drained() {
+		c.Finish(&ch.mu, nil, ErrClosed)
+		return v, ErrClosed
 	}
-	return v, err
+	ok, woken := ch.receivers.Acquire(&ch.mu, c, 1, ch.values.Len())
+	if !ok {
+		c.Finish(&ch.mu, woken, core.ErrPending)
+		return v, core.ErrPending
+	}
+	v = ch.values.PopFront()
+	if ch.drained() {
+		woken = waitqueue.Combine(woken, ch.receivers.WakeAll())
+	} else if ch.senders != nil {
+		woken = waitqueue.Combine(woken, ch.senders.Update(ch.room()))
+	}
+	c.Finish(&ch.mu, woken, nil)
+	return v, nil
 }
 
 // SendFuture is the future of [Chan.Send].
 type SendFuture[T any] struct {
 	ch     *Chan[T]
-	ticket ticket
+	ticket waitqueue.Ticket
 	value  T
 }
 
 // Poll implements [core.Future].
 func (f SendFuture[T]) Poll(cx *core.Context) (core.Void, error) {
-	return core.Void{}, f.ch.send(inTask(cx, f.ticket), f.value)
+	return core.Void{}, f.ch.send(waitqueue.InTask(cx, f.ticket), f.value)
 }
 
 // Wait blocks until the value is sent, the channel is closed or ctx ends. It is
@@ -150,23 +160,31 @@ func (f SendFuture[T]) Wait(ctx context.Context) error {
 
 // Cancel implements [core.Canceler].
 func (f SendFuture[T]) Cancel() {
-	if f.ch != nil {
-		f.ch.gate.cancel(&f.ch.senders, f.ticket)
+	if f.ch == nil {
+		return
 	}
+	var woken core.Waker
+	f.ch.mu.Lock()
+	if f.ch.senders != nil {
+		woken = f.ch.senders.Cancel(f.ticket)
+	}
+	f.ch.mu.UnlockAndWake(woken)
 }
 
-func (f SendFuture[T]) attempt(c caller) (core.Void, error) {
+func (f SendFuture[T]) attempt(c waitqueue.Caller) (core.Void, error) {
 	return core.Void{}, f.ch.send(c, f.value)
 }
 
 // RecvFuture is the future of [Chan.Recv].
 type RecvFuture[T any] struct {
 	ch     *Chan[T]
-	ticket ticket
+	ticket waitqueue.Ticket
 }
 
 // Poll implements [core.Future].
-func (f RecvFuture[T]) Poll(cx *core.Context) (T, error) { return f.ch.recv(inTask(cx, f.ticket)) }
+func (f RecvFuture[T]) Poll(cx *core.Context) (T, error) {
+	return f.ch.recv(waitqueue.InTask(cx, f.ticket))
+}
 
 // Wait blocks until there is a result or ctx ends. It is for goroutines, not
 // for tasks.
@@ -175,8 +193,22 @@ func (f RecvFuture[T]) Wait(ctx context.Context) (T, error) { return block(ctx, 
 // Cancel implements [core.Canceler].
 func (f RecvFuture[T]) Cancel() {
 	if f.ch != nil {
-		f.ch.gate.cancel(&f.ch.receivers, f.ticket)
+		f.ch.mu.Lock()
+		f.ch.mu.UnlockAndWake(f.ch.receivers.Cancel(f.ticket))
 	}
 }
 
-func (f RecvFuture[T]) attempt(c caller) (T, error) { return f.ch.recv(c) }
+// Discard puts v back at the front of the channel, even if that is closed or
+// full. It implements [core.Discarder].
+func (f RecvFuture[T]) Discard(v T) {
+	ch := f.ch
+	ch.mu.Lock()
+	ch.values.PushFront(v)
+	woken := ch.receivers.Update(ch.values.Len())
+	if ch.senders != nil {
+		woken = waitqueue.Combine(woken, ch.senders.Update(ch.room()))
+	}
+	ch.mu.UnlockAndWake(woken)
+}
+
+func (f RecvFuture[T]) attempt(c waitqueue.Caller) (T, error) { return f.ch.recv(c) }

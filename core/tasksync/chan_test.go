@@ -3,7 +3,6 @@ package tasksync_test
 import (
 	"flag"
 	"math"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -16,7 +15,7 @@ import (
 )
 
 func TestCloseFailsSendersAndKeepsWhatWasSent(t *testing.T) {
-	inTask(t, func(co *core.Co) {
+	inVirtualTime(t, func(t *testing.T, co *core.Co) {
 		ch := tasksync.NewChan[int](2)
 		require.NoError(t, ch.TrySend(1))
 		require.NoError(t, ch.TrySend(2))
@@ -42,7 +41,7 @@ func TestCloseFailsSendersAndKeepsWhatWasSent(t *testing.T) {
 }
 
 func TestLastValueOutlivesCloseAndItsReceiver(t *testing.T) {
-	inTask(t, func(co *core.Co) {
+	inVirtualTime(t, func(t *testing.T, co *core.Co) {
 		ch := tasksync.NewChan[int](1)
 		waits, tasks := lineUp(t, co, resource{wait: func() wait { return valueWait(ch.Recv()) }}, 3)
 		require.NoError(t, ch.TrySend(1))
@@ -55,7 +54,7 @@ func TestLastValueOutlivesCloseAndItsReceiver(t *testing.T) {
 	})
 }
 
-func TestBufferKeepsOrderAsItGrowsWrapsAndIsCollected(t *testing.T) {
+func TestBufferKeepsOrderAsItGrowsWrapsAndEmpties(t *testing.T) {
 	for _, capacity := range []int{1, 3, 4, 5, 100, math.MaxInt} {
 		ch := tasksync.NewChan[int](capacity)
 		sent, received := 0, 0
@@ -74,7 +73,6 @@ func TestBufferKeepsOrderAsItGrowsWrapsAndIsCollected(t *testing.T) {
 			}
 			if receive(ch.Len() / 3); round%20 == 19 {
 				receive(ch.Len())
-				runtime.GC()
 			}
 		}
 		_, err := ch.TryRecv()
@@ -180,11 +178,13 @@ func TestChanAgreesWithAModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		capacity := rapid.IntRange(1, 6).Draw(t, "capacity")
 		steps := rapid.SliceOfN(rapid.IntRange(0, 9999), 50, 400).Draw(t, "steps")
-		inTask(t, func(co *core.Co) {
-			m := chanModel{t: t, co: co, ch: tasksync.NewChan[int](capacity)}
-			for _, n := range steps {
-				m.step(n)
-			}
+		rapid.SyncTest(t, func(t *rapid.T) { // so that no grant expires
+			inTask(t, func(co *core.Co) {
+				m := chanModel{t: t, co: co, ch: tasksync.NewChan[int](capacity)}
+				for _, n := range steps {
+					m.step(n)
+				}
+			})
 		})
 	})
 }

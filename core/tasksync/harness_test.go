@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -25,6 +26,14 @@ func inTask(t require.TestingT, body func(co *core.Co)) {
 	require.NoError(t, err)
 }
 
+// inVirtualTime is inTask where no grant expires unless the test sleeps, and a
+// hang fails.
+func inVirtualTime(t *testing.T, body func(t *testing.T, co *core.Co)) {
+	synctest.Test(t, func(t *testing.T) { inTask(t, func(co *core.Co) { body(t, co) }) })
+}
+
+func yield(co *core.Co) { _ = core.Do(co, core.Yield(co.Context())) } // it cannot fail
+
 // A probe stands in for a task, and counts its wakes.
 type probe struct{ wakes int }
 
@@ -32,18 +41,22 @@ func (p *probe) Wake() { p.wakes++ }
 
 // poll polls f once as p, with budget to spare.
 func poll[T any, F core.Future[T]](co *core.Co, p *probe, f F) (T, error) {
-	if co.Context().Exhausted() {
-		_ = core.Do(co, core.Yield(co.Context())) // it cannot fail
+	if !co.Context().Proceed() {
+		yield(co)
 	}
 	return f.Poll(co.Context().WithWaker(p))
 }
 
 // A wait is any of the package's futures, without its value.
 type wait struct {
-	poll   func(co *core.Co, p *probe) error
-	block  func(ctx context.Context) error
-	cancel func()
+	core.PollFunc[core.Void]
+	discard func() // the last result
+	poll    func(co *core.Co, p *probe) error
+	block   func(ctx context.Context) error
+	cancel  func()
 }
+
+func (w wait) Cancel() { w.cancel() }
 
 func voidWait[F interface {
 	core.Future[core.Void]
@@ -65,7 +78,13 @@ func valueWait[F interface {
 }
 
 func erase[T any, F core.Future[T]](f F, block func(context.Context) error) wait {
+	var last T
 	return wait{
+		PollFunc: func(cx *core.Context) (_ core.Void, err error) {
+			last, err = f.Poll(cx)
+			return core.Void{}, err
+		},
+		discard: func() { core.Discard(f, last) },
 		poll: func(co *core.Co, p *probe) error {
 			_, err := poll(co, p, f)
 			return err
@@ -131,7 +150,7 @@ var resources = map[string]func(t *testing.T) resource{
 
 func eachResource(t *testing.T, test func(t *testing.T, co *core.Co, r resource)) {
 	for name, open := range resources {
-		t.Run(name, func(t *testing.T) { inTask(t, func(co *core.Co) { test(t, co, open(t)) }) })
+		t.Run(name, func(t *testing.T) { inVirtualTime(t, func(t *testing.T, co *core.Co) { test(t, co, open(t)) }) })
 	}
 }
 
@@ -139,7 +158,7 @@ func eachResource(t *testing.T, test func(t *testing.T, co *core.Co, r resource)
 func eachLine(t *testing.T, test func(t *testing.T, co *core.Co, r resource)) {
 	for name, open := range resources {
 		if name != "Subscription" {
-			t.Run(name, func(t *testing.T) { inTask(t, func(co *core.Co) { test(t, co, open(t)) }) })
+			t.Run(name, func(t *testing.T) { inVirtualTime(t, func(t *testing.T, co *core.Co) { test(t, co, open(t)) }) })
 		}
 	}
 }
@@ -152,6 +171,11 @@ func lineUp(t *testing.T, co *core.Co, r resource, n int) ([]wait, []probe) {
 		require.Equal(t, core.ErrPending, waits[i].poll(co, &tasks[i]))
 	}
 	return waits, tasks
+}
+
+// afresh makes a new future for each poll, and cancels none.
+func afresh(r resource) core.Future[core.Void] {
+	return core.PollFunc[core.Void](func(cx *core.Context) (core.Void, error) { return r.wait().Poll(cx) })
 }
 
 func liveBytes() int {

@@ -4,72 +4,83 @@ import (
 	"context"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/waitqueue"
 )
 
 // A Notify tells waiters that something has changed, and carries no value. The
 // zero value is ready to use.
 type Notify struct {
-	gate  gate   // guards the rest
-	queue queue  // a permit is a NotifyOne; at most one is kept
-	all   ticket // the last that was issued before the latest NotifyAll
+	mu      waitqueue.Guard // guards the rest
+	queue   waitqueue.Queue
+	permits int              // calls of NotifyOne that nobody has collected
+	all     waitqueue.Ticket // the last that was issued before the latest NotifyAll
 }
 
 // Notified returns a future that finishes on a NotifyOne that falls to it, or on
 // any NotifyAll after this call, even one before its first poll. So make the
 // future, then check the condition, then await; and make a new one each time.
 //
-// Cancelling it passes a NotifyOne on to the next waiter. A NotifyAll stays with
-// the future, and awaiting it again finishes at once.
-func (n *Notify) Notified() NotifiedFuture { return NotifiedFuture{n, n.gate.ticket()} }
+// Cancelling it passes a NotifyOne on to the next waiter. A NotifyAll that had
+// reached it while it waited stays with its task, whose next Notified finishes at
+// once. So a select loop misses none that came while it was waiting.
+func (n *Notify) Notified() NotifiedFuture { return NotifiedFuture{n, n.mu.NewTicket()} }
 
 // TryNotified takes the NotifyOne that is kept, and reports whether there was one.
-func (n *Notify) TryNotified() bool { return n.notified(trying()) == nil }
+func (n *Notify) TryNotified() bool { return n.notified(waitqueue.Caller{}) == nil }
 
 // NotifyOne wakes the first waiter. If there is none, the notification is kept
 // for the next; several that are kept count as one.
 func (n *Notify) NotifyOne() {
-	n.gate.mu.Lock()
-	n.unlock(n.queue.release(1))
+	n.mu.Lock()
+	n.permits++
+	woken := n.queue.Update(n.permits)
+	n.keepOne()
+	n.mu.UnlockAndWake(woken)
 }
 
 // NotifyAll finishes every future that Notified has returned so far. Nothing is
 // kept for later ones.
 func (n *Notify) NotifyAll() {
-	n.gate.mu.Lock()
-	n.all = ticket(n.gate.tickets.Load())
-	n.unlock(n.queue.dismiss())
+	n.mu.Lock()
+	n.all = n.mu.LastTicket()
+	granted := n.queue.Granted(n.permits)
+	woken := n.queue.NotifyAll(&n.mu, n.permits)
+	n.permits -= granted
+	n.mu.UnlockAndWake(woken)
 }
 
-func (n *Notify) unlock(woken core.Waker) {
-	n.queue.permits = min(n.queue.permits, 1)
-	n.gate.unlock(woken)
-}
+// keepOne counts the notifications that no waiter was woken for as one.
+func (n *Notify) keepOne() { n.permits = min(n.permits, n.queue.Granted(n.permits)+1) }
 
-func (n *Notify) notified(c caller) error {
-	if c.exhausted() {
-		return c.postpone()
-	}
-	n.gate.mu.Lock()
-	if c.ticket <= n.all {
-		n.queue.remove(c.ticket)
-	} else if !n.queue.acquire(c, 1) {
-		n.gate.mu.Unlock()
+func (n *Notify) notified(c waitqueue.Caller) (err error) {
+	if !c.Proceed() {
 		return core.ErrPending
 	}
-	n.gate.mu.Unlock()
-	c.spend()
-	return nil
+	n.mu.Lock()
+	if n.queue.TakeNotified(c) || c.Ticket != 0 && c.Ticket <= n.all {
+		c.Finish(&n.mu, nil, nil)
+		return nil
+	}
+	n.keepOne()
+	ok, woken := n.queue.Acquire(&n.mu, c, 1, n.permits)
+	if ok {
+		n.permits--
+	} else {
+		err = core.ErrPending
+	}
+	c.Finish(&n.mu, woken, err)
+	return err
 }
 
 // NotifiedFuture is the future of [Notify.Notified].
 type NotifiedFuture struct {
 	n      *Notify
-	ticket ticket
+	ticket waitqueue.Ticket
 }
 
 // Poll implements [core.Future].
 func (f NotifiedFuture) Poll(cx *core.Context) (core.Void, error) {
-	return f.attempt(inTask(cx, f.ticket))
+	return f.attempt(waitqueue.InTask(cx, f.ticket))
 }
 
 // Wait blocks until the notification comes or ctx ends. It is for goroutines,
@@ -82,9 +93,23 @@ func (f NotifiedFuture) Wait(ctx context.Context) error {
 // Cancel implements [core.Canceler].
 func (f NotifiedFuture) Cancel() {
 	if f.n != nil {
-		f.n.gate.mu.Lock()
-		f.n.unlock(f.n.queue.cancel(f.ticket))
+		f.n.mu.Lock()
+		f.n.mu.UnlockAndWake(f.n.queue.Cancel(f.ticket))
 	}
 }
 
-func (f NotifiedFuture) attempt(c caller) (core.Void, error) { return core.Void{}, f.n.notified(c) }
+// Discard passes the notification on as a NotifyOne, unless there has been a
+// NotifyAll since the future was made: every waiter has had that one. It
+// implements [core.Discarder].
+func (f NotifiedFuture) Discard(core.Void) {
+	f.n.mu.Lock()
+	reachedAll := f.ticket <= f.n.all
+	f.n.mu.Unlock()
+	if !reachedAll {
+		f.n.NotifyOne()
+	}
+}
+
+func (f NotifiedFuture) attempt(c waitqueue.Caller) (core.Void, error) {
+	return core.Void{}, f.n.notified(c)
+}

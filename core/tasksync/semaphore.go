@@ -5,14 +5,15 @@ import (
 	"fmt"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/waitqueue"
 )
 
 // A Semaphore bounds how much of something is in use. A large request that is
 // first in line holds up smaller ones behind it, so that it cannot starve. The
 // zero value has one permit.
 type Semaphore struct {
-	gate  gate // guards the rest
-	queue queue
+	mu    waitqueue.Guard // guards the rest
+	queue waitqueue.Queue
 	size  int
 	held  int // acquired, and not just granted
 }
@@ -21,17 +22,17 @@ type Semaphore struct {
 // size is less than 1.
 func NewSemaphore(size int) *Semaphore {
 	mustBePositive("a semaphore's size", size)
-	return &Semaphore{size: size, queue: queue{permits: size}}
+	return &Semaphore{size: size}
 }
 
 // Acquire returns a future that takes n permits together. It fails at once if n
 // is negative or more than the semaphore has. If it fails or is cancelled, no
 // permit was taken.
-func (s *Semaphore) Acquire(n int) AcquireFuture { return AcquireFuture{s, s.gate.ticket(), n} }
+func (s *Semaphore) Acquire(n int) AcquireFuture { return AcquireFuture{s, s.mu.NewTicket(), n} }
 
 // TryAcquire takes n permits if they are free and nobody waits, and reports
 // whether it did.
-func (s *Semaphore) TryAcquire(n int) bool { return s.acquire(trying(), n) == nil }
+func (s *Semaphore) TryAcquire(n int) bool { return s.acquire(waitqueue.Caller{}, n) == nil }
 
 // Release gives back n permits. It panics if that many are not held.
 func (s *Semaphore) Release(n int) {
@@ -40,49 +41,48 @@ func (s *Semaphore) Release(n int) {
 	}
 }
 
-func (s *Semaphore) acquire(c caller, n int) (err error) {
-	if c.exhausted() {
-		return c.postpone()
-	}
-	s.gate.mu.Lock()
-	if s.size == 0 {
-		s.size, s.queue.permits = 1, 1
-	}
-	switch {
-	case n < 0 || n > s.size:
-		err = fmt.Errorf("tasksync: cannot acquire %d permits of a semaphore that has %d", n, s.size)
-	case s.queue.take(c.ticket, n) || s.queue.acquire(c, n):
-		s.held += n
-	default:
-		s.gate.mu.Unlock()
+func (s *Semaphore) acquire(c waitqueue.Caller, n int) (err error) {
+	if !c.Proceed() {
 		return core.ErrPending
 	}
-	s.gate.mu.Unlock()
-	c.spend()
+	s.mu.Lock()
+	s.size = max(s.size, 1)
+	if n < 0 || n > s.size {
+		err = fmt.Errorf("tasksync: cannot acquire %d permits of a semaphore that has %d", n, s.size)
+		c.Finish(&s.mu, nil, err)
+		return err
+	}
+	ok, woken := s.queue.Acquire(&s.mu, c, n, s.size-s.held)
+	if ok {
+		s.held += n
+	} else {
+		err = core.ErrPending
+	}
+	c.Finish(&s.mu, woken, err)
 	return err
 }
 
 func (s *Semaphore) release(n int) (held bool) {
-	s.gate.mu.Lock()
+	s.mu.Lock()
 	if n < 0 || n > s.held {
-		s.gate.mu.Unlock()
+		s.mu.Unlock()
 		return false
 	}
 	s.held -= n
-	s.gate.unlock(s.queue.release(n))
+	s.mu.UnlockAndWake(s.queue.Update(s.size - s.held))
 	return true
 }
 
 // AcquireFuture is the future of [Semaphore.Acquire] and [Mutex.Lock].
 type AcquireFuture struct {
 	s      *Semaphore
-	ticket ticket
+	ticket waitqueue.Ticket
 	n      int
 }
 
 // Poll implements [core.Future].
 func (f AcquireFuture) Poll(cx *core.Context) (core.Void, error) {
-	return f.attempt(inTask(cx, f.ticket))
+	return f.attempt(waitqueue.InTask(cx, f.ticket))
 }
 
 // Wait blocks until there is a result or ctx ends. It is for goroutines, not
@@ -95,8 +95,14 @@ func (f AcquireFuture) Wait(ctx context.Context) error {
 // Cancel implements [core.Canceler].
 func (f AcquireFuture) Cancel() {
 	if f.s != nil {
-		f.s.gate.cancel(&f.s.queue, f.ticket)
+		f.s.mu.Lock()
+		f.s.mu.UnlockAndWake(f.s.queue.Cancel(f.ticket))
 	}
 }
 
-func (f AcquireFuture) attempt(c caller) (core.Void, error) { return core.Void{}, f.s.acquire(c, f.n) }
+// Discard gives back the permits or the lock. It implements [core.Discarder].
+func (f AcquireFuture) Discard(core.Void) { f.s.Release(f.n) }
+
+func (f AcquireFuture) attempt(c waitqueue.Caller) (core.Void, error) {
+	return core.Void{}, f.s.acquire(c, f.n)
+}

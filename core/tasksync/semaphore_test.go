@@ -11,7 +11,7 @@ import (
 )
 
 func TestLargeRequestHoldsUpSmallOnesUntilItLeaves(t *testing.T) {
-	inTask(t, func(co *core.Co) {
+	inVirtualTime(t, func(t *testing.T, co *core.Co) {
 		s := tasksync.NewSemaphore(3)
 		require.True(t, s.TryAcquire(1))
 		large, _ := lineUp(t, co, resource{wait: func() wait { return voidWait(s.Acquire(3)) }}, 1)
@@ -32,7 +32,7 @@ func TestImpossibleRequestFailsAtOnce(t *testing.T) {
 }
 
 func TestSecondUnlockPanicsAlthoughTheNextWaiterIsWoken(t *testing.T) {
-	inTask(t, func(co *core.Co) {
+	inVirtualTime(t, func(t *testing.T, co *core.Co) {
 		r := resources["Lock"](t)
 		waits, tasks := lineUp(t, co, r, 2)
 		r.give()
