@@ -72,7 +72,7 @@ func (r *relay[T]) cancel(t waitqueue.Ticket) {
 func (r *relay[T]) putBack(v T) {
 	r.mu.Lock()
 	r.kept.PushFront(outcome[T]{value: v})
-	woken := r.waiters.Update(r.kept.Len())
+	woken := r.waiters.Update(r.kept.Len(), +1)
 	r.mu.UnlockAndWake(waitqueue.Combine(woken, r.serve()))
 }
 
@@ -136,5 +136,5 @@ func (r *relay[T]) serve() (woken core.Waker) {
 
 func (r *relay[T]) keep(out outcome[T]) core.Waker {
 	r.kept.PushBack(out)
-	return r.waiters.Update(r.kept.Len())
+	return r.waiters.Update(r.kept.Len(), +1)
 }

@@ -83,7 +83,7 @@ func (b *Broadcast[T]) sweep() (woken core.Waker) {
 		return nil
 	}
 	b.waiting = slices.DeleteFunc(b.waiting, func(s *Subscription[T]) bool {
-		woken = waitqueue.Combine(woken, s.receivers.Update(0)) // drops ended tasks
+		woken = waitqueue.Combine(woken, s.receivers.Update(0, 0)) // drops ended tasks
 		s.listed = s.receivers.Waiting(0)
 		return !s.listed
 	})

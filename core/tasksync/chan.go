@@ -107,7 +107,7 @@ func (ch *Chan[T]) send(c waitqueue.Caller, v T) (err error) {
 	}
 	if ok {
 		ch.values.PushBack(v)
-		woken = waitqueue.Combine(woken, ch.receivers.Update(ch.values.Len()))
+		woken = waitqueue.Combine(woken, ch.receivers.Update(ch.values.Len(), +1))
 	} else if err == nil {
 		err = core.ErrPending
 	}
@@ -133,7 +133,7 @@ func (ch *Chan[T]) recv(c waitqueue.Caller) (v T, err error) {
 	if ch.drained() {
 		woken = waitqueue.Combine(woken, ch.receivers.WakeAll())
 	} else if ch.senders != nil {
-		woken = waitqueue.Combine(woken, ch.senders.Update(ch.room()))
+		woken = waitqueue.Combine(woken, ch.senders.Update(ch.room(), +1))
 	}
 	c.Finish(&ch.mu, woken, nil)
 	return v, nil
@@ -204,9 +204,9 @@ func (f RecvFuture[T]) Discard(v T) {
 	ch := f.ch
 	ch.mu.Lock()
 	ch.values.PushFront(v)
-	woken := ch.receivers.Update(ch.values.Len())
+	woken := ch.receivers.Update(ch.values.Len(), +1)
 	if ch.senders != nil {
-		woken = waitqueue.Combine(woken, ch.senders.Update(ch.room()))
+		woken = waitqueue.Combine(woken, ch.senders.Update(ch.room(), -1))
 	}
 	ch.mu.UnlockAndWake(woken)
 }

@@ -33,7 +33,7 @@ func (n *Notify) TryNotified() bool { return n.notified(waitqueue.Caller{}) == n
 func (n *Notify) NotifyOne() {
 	n.mu.Lock()
 	n.permits++
-	woken := n.queue.Update(n.permits)
+	woken := n.queue.Update(n.permits, +1)
 	n.keepOne()
 	n.mu.UnlockAndWake(woken)
 }

@@ -69,7 +69,7 @@ func (s *Semaphore) release(n int) (held bool) {
 		return false
 	}
 	s.held -= n
-	s.mu.UnlockAndWake(s.queue.Update(s.size - s.held))
+	s.mu.UnlockAndWake(s.queue.Update(s.size-s.held, n))
 	return true
 }
 

@@ -39,12 +39,12 @@ func (q *Queue) Acquire(g *Guard, c Caller, need, permits int) (ok bool, woken c
 }
 
 // Update grants what can be granted. The owner calls it whenever its permits
-// have changed other than by Acquire.
-func (q *Queue) Update(permits int) core.Waker {
+// have changed other than by Acquire, with the new count and the change.
+func (q *Queue) Update(permits, change int) core.Waker {
 	if q.table != nil {
 		return q.updateTable(permits)
 	}
-	if q.task != nil && permits > 0 {
+	if q.task != nil && permits > 0 && permits-change <= 0 {
 		return q.task
 	}
 	return nil
