@@ -58,7 +58,11 @@ func (r *relay[T]) attempt(c waitqueue.Caller) (T, error) {
 		woken = waitqueue.Combine(woken, next)
 		woken = waitqueue.Combine(woken, r.serve())
 	}
-	c.Finish(&r.mu, woken, out.err)
+	if out.err == core.ErrPending {
+		r.mu.UnlockAndWake(woken)
+	} else {
+		c.Finish(&r.mu, woken)
+	}
 	return out.value, out.err
 }
 

@@ -125,7 +125,6 @@ func (s *Subscription[T]) recv(c waitqueue.Caller) (v T, err error) {
 	if !c.Proceed() {
 		return v, core.ErrPending
 	}
-	var woken core.Waker
 	b := s.b
 	b.mu.Lock()
 	switch behind := b.published - s.next; {
@@ -138,13 +137,15 @@ func (s *Subscription[T]) recv(c waitqueue.Caller) (v T, err error) {
 	case b.closed:
 		err = ErrClosed
 	default:
-		err = core.ErrPending
-		if _, woken = s.receivers.Acquire(&b.mu, c, 1, 0); !s.listed && c.Waker != nil {
+		_, woken := s.receivers.Acquire(&b.mu, c, 1, 0)
+		if !s.listed && c.Waker != nil {
 			woken = waitqueue.Combine(woken, b.sweep())
 			b.waiting, s.listed = append(b.waiting, s), true
 		}
+		b.mu.UnlockAndWake(woken)
+		return v, core.ErrPending
 	}
-	c.Finish(&b.mu, woken, err)
+	c.Finish(&b.mu, nil)
 	return v, err
 }
 

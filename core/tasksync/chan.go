@@ -87,7 +87,7 @@ func (ch *Chan[T]) room() int { return ch.capacity - ch.values.Len() }
 // cancelled, so the others must stay.
 func (ch *Chan[T]) drained() bool { return ch.closed() && ch.values.Len() == 0 }
 
-func (ch *Chan[T]) send(c waitqueue.Caller, v T) (err error) {
+func (ch *Chan[T]) send(c waitqueue.Caller, v T) error {
 	if ch.capacity == 0 {
 		panic("tasksync: send on a Chan that NewChan did not make")
 	}
@@ -95,24 +95,25 @@ func (ch *Chan[T]) send(c waitqueue.Caller, v T) (err error) {
 		return core.ErrPending
 	}
 	ch.mu.Lock()
+	if ch.closed() {
+		c.Finish(&ch.mu, nil)
+		return ErrClosed
+	}
 	if ch.senders == nil && ch.room() <= 0 && c.Waker != nil {
 		ch.senders = new(senders)
 	}
 	var woken core.Waker
 	ok := ch.room() > 0
-	if ch.closed() {
-		ok, err = false, ErrClosed
-	} else if ch.senders != nil {
+	if ch.senders != nil {
 		ok, woken = ch.senders.Acquire(&ch.mu, c, 1, ch.room())
 	}
-	if ok {
-		ch.values.PushBack(v)
-		woken = waitqueue.Combine(woken, ch.receivers.Update(ch.values.Len(), +1))
-	} else if err == nil {
-		err = core.ErrPending
+	if !ok {
+		ch.mu.UnlockAndWake(woken)
+		return core.ErrPending
 	}
-	c.Finish(&ch.mu, woken, err)
-	return err
+	ch.values.PushBack(v)
+	c.Finish(&ch.mu, waitqueue.Combine(woken, ch.receivers.Update(ch.values.Len(), +1)))
+	return nil
 }
 
 func (ch *Chan[T]) recv(c waitqueue.Caller) (v T, err error) {
@@ -121,12 +122,12 @@ func (ch *Chan[T]) recv(c waitqueue.Caller) (v T, err error) {
 	}
 	ch.mu.Lock()
 	if ch.drained() {
-		c.Finish(&ch.mu, nil, ErrClosed)
+		c.Finish(&ch.mu, nil)
 		return v, ErrClosed
 	}
 	ok, woken := ch.receivers.Acquire(&ch.mu, c, 1, ch.values.Len())
 	if !ok {
-		c.Finish(&ch.mu, woken, core.ErrPending)
+		ch.mu.UnlockAndWake(woken)
 		return v, core.ErrPending
 	}
 	v = ch.values.PopFront()
@@ -135,7 +136,7 @@ func (ch *Chan[T]) recv(c waitqueue.Caller) (v T, err error) {
 	} else if ch.senders != nil {
 		woken = waitqueue.Combine(woken, ch.senders.Update(ch.room(), +1))
 	}
-	c.Finish(&ch.mu, woken, nil)
+	c.Finish(&ch.mu, woken)
 	return v, nil
 }
 

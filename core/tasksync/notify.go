@@ -52,24 +52,24 @@ func (n *Notify) NotifyAll() {
 // keepOne counts the notifications that no waiter was woken for as one.
 func (n *Notify) keepOne() { n.permits = min(n.permits, n.queue.Granted(n.permits)+1) }
 
-func (n *Notify) notified(c waitqueue.Caller) (err error) {
+func (n *Notify) notified(c waitqueue.Caller) error {
 	if !c.Proceed() {
 		return core.ErrPending
 	}
 	n.mu.Lock()
 	if n.queue.TakeNotified(c) || c.Ticket != 0 && c.Ticket <= n.all {
-		c.Finish(&n.mu, nil, nil)
+		c.Finish(&n.mu, nil)
 		return nil
 	}
 	n.keepOne()
 	ok, woken := n.queue.Acquire(&n.mu, c, 1, n.permits)
-	if ok {
-		n.permits--
-	} else {
-		err = core.ErrPending
+	if !ok {
+		n.mu.UnlockAndWake(woken)
+		return core.ErrPending
 	}
-	c.Finish(&n.mu, woken, err)
-	return err
+	n.permits--
+	c.Finish(&n.mu, woken)
+	return nil
 }
 
 // NotifiedFuture is the future of [Notify.Notified].

@@ -41,25 +41,25 @@ func (s *Semaphore) Release(n int) {
 	}
 }
 
-func (s *Semaphore) acquire(c waitqueue.Caller, n int) (err error) {
+func (s *Semaphore) acquire(c waitqueue.Caller, n int) error {
 	if !c.Proceed() {
 		return core.ErrPending
 	}
 	s.mu.Lock()
 	s.size = max(s.size, 1)
 	if n < 0 || n > s.size {
-		err = fmt.Errorf("tasksync: cannot acquire %d permits of a semaphore that has %d", n, s.size)
-		c.Finish(&s.mu, nil, err)
+		err := fmt.Errorf("tasksync: cannot acquire %d permits of a semaphore that has %d", n, s.size)
+		c.Finish(&s.mu, nil)
 		return err
 	}
 	ok, woken := s.queue.Acquire(&s.mu, c, n, s.size-s.held)
-	if ok {
-		s.held += n
-	} else {
-		err = core.ErrPending
+	if !ok {
+		s.mu.UnlockAndWake(woken)
+		return core.ErrPending
 	}
-	c.Finish(&s.mu, woken, err)
-	return err
+	s.held += n
+	c.Finish(&s.mu, woken)
+	return nil
 }
 
 func (s *Semaphore) release(n int) (held bool) {

@@ -44,19 +44,16 @@ func InTask(cx *core.Context, t Ticket) Caller { return Caller{t, cx.Waker(), cx
 // Proceed is [core.Context.Proceed]. Only a task has a budget.
 func (c Caller) Proceed() bool { return c.cx == nil || c.cx.Proceed() }
 
-// Finish ends an attempt: it unlocks g, wakes woken, and charges a task for a
-// result, which is any err but [core.ErrPending].
-func (c Caller) Finish(g *Guard, woken core.Waker, err error) {
+// Finish ends an attempt that has a result: it unlocks g, wakes woken, and
+// charges a task for one operation.
+func (c Caller) Finish(g *Guard, woken core.Waker) {
 	if c.cx == nil {
 		g.UnlockAndWake(woken)
 		return
 	}
 	g.Unlock()
-	if woken != nil {
+	if c.cx.Spend(); woken != nil {
 		c.cx.Wake(woken)
-	}
-	if err != core.ErrPending {
-		c.cx.Spend()
 	}
 }
 

@@ -31,6 +31,12 @@ func (q *Queue) Acquire(g *Guard, c Caller, need, permits int) (ok bool, woken c
 		case permits < need && c.Waker == nil:
 			return false, nil
 		}
+	}
+	return q.acquireInTable(g, c, need, permits)
+}
+
+func (q *Queue) acquireInTable(g *Guard, c Caller, need, permits int) (ok bool, woken core.Waker) {
+	if q.table == nil {
 		q.expand(g, permits)
 	}
 	q.table.permits = permits
