@@ -5,6 +5,7 @@ package netio
 import (
 	"errors"
 	"net"
+	"net/netip"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -108,6 +109,37 @@ func (c *Conn) RemoteAddr() net.Addr {
 	}
 	ip := c.peerIP
 	return &net.TCPAddr{IP: ip[:], Port: int(c.peerPort)}
+}
+
+// RemoteAddrPort returns the peer's IP address and port, or the zero value if it
+// has none. An IPv4 address is never mapped to IPv6. It allocates nothing.
+func (c *Conn) RemoteAddrPort() netip.AddrPort {
+	var ap netip.AddrPort
+	switch addr := c.info.remote.(type) {
+	case nil:
+		return netip.AddrPortFrom(netip.AddrFrom4(c.peerIP), c.peerPort)
+	case *net.TCPAddr:
+		ap = addr.AddrPort()
+	case *net.UDPAddr:
+		ap = addr.AddrPort()
+	}
+	return netip.AddrPortFrom(ap.Addr().Unmap(), ap.Port())
+}
+
+// SetRemoteAddr replaces the address that RemoteAddr and errors show, as a server
+// does with the one in a PROXY header. A nil address changes nothing. Call it
+// before c is written to or shared with another goroutine.
+func (c *Conn) SetRemoteAddr(addr net.Addr) {
+	if addr == nil {
+		return
+	}
+	if tcp, ok := addr.(*net.TCPAddr); ok && c.info.remote == nil && tcp.IP.To4() != nil {
+		c.peerIP, c.peerPort = [4]byte(tcp.IP.To4()), tcp.AddrPort().Port()
+		return
+	}
+	own := *c.info
+	own.remote = addr
+	c.info = &own
 }
 
 func (c *Conn) wrap(op string, err error) error {

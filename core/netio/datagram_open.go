@@ -39,7 +39,7 @@ func (lc ListenConfig) ListenUnixgram(path string) (*UnixgramConn, error) {
 }
 
 func listenPacket[T io.Closer](lc ListenConfig, network, address string, adopt func(net.Conn) (T, error)) (adopted T, err error) {
-	config := net.ListenConfig{Control: lc.Control}
+	config := net.ListenConfig{Control: lc.control}
 	c, err := config.ListenPacket(context.Background(), network, address)
 	if err != nil {
 		return adopted, err

@@ -31,9 +31,10 @@ const (
 	closed   = 1 << 31
 )
 
-// The bits of desc.flags. All but the first are a Conn's.
+// The bits of desc.flags. All but the first two are a Conn's.
 const (
 	exposed    = 1 << iota // SyscallConn has given the descriptor out
+	foreign                // it was adopted, or a Control function has seen it
 	closing                // Close or Abort has been called; a sender may still use the descriptor
 	ending                 // the end of the stream follows the output
 	ended                  // it has been sent
@@ -47,6 +48,10 @@ const (
 
 // is reports whether any of the flags is set.
 func (d *desc) is(flags uint32) bool { return d.flags.Load()&flags != 0 }
+
+// mayBeShared reports whether the descriptor may have a duplicate, through which
+// anybody can clear O_NONBLOCK for both.
+func (d *desc) mayBeShared() bool { return d.is(exposed | foreign) }
 
 func (d *desc) set(flags uint32) {
 	if d.flags.Load()&flags != flags {

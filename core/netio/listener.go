@@ -24,6 +24,30 @@ type ListenConfig struct {
 	// KeepAlive is how long an accepted connection idles before it is probed.
 	// Zero means 15 seconds, and a negative value turns probes off.
 	KeepAlive time.Duration
+	// ReusePort lets several TCP or UDP sockets of one user, each with this option,
+	// bind the same address. Linux and FreeBSD spread new peers over them. Closing
+	// one resets the connections that wait in its backlog. Unix sockets ignore it.
+	ReusePort bool
+}
+
+// control prepares a socket of any kind for binding.
+func (lc ListenConfig) control(network, address string, c syscall.RawConn) error {
+	var err error
+	if closed := c.Control(func(fd uintptr) {
+		// Set here once, the options cost an accept nothing.
+		if inheritsOptions && strings.HasPrefix(network, "tcp") {
+			setTCPDefaults(int(fd), lc.KeepAlive)
+		}
+		if lc.ReusePort && !strings.HasPrefix(network, "unix") {
+			err = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, reusePortOption, 1)
+		}
+	}); closed != nil {
+		return closed
+	}
+	if err != nil || lc.Control == nil {
+		return named("setsockopt", err)
+	}
+	return lc.Control(network, address, c)
 }
 
 // Listen is [ListenConfig.Listen] with the defaults.
@@ -37,18 +61,7 @@ func (lc ListenConfig) Listen(network, address string) (*Listener, error) {
 	if !isStream(network) {
 		return nil, opError("listen", network, nil, nil, net.UnknownNetworkError(network))
 	}
-	config := net.ListenConfig{Control: func(network, address string, c syscall.RawConn) error {
-		// Set here once, the options cost an accept nothing.
-		if inheritsOptions && network != "unix" {
-			if err := c.Control(func(fd uintptr) { setTCPDefaults(int(fd), lc.KeepAlive) }); err != nil {
-				return err
-			}
-		}
-		if lc.Control == nil {
-			return nil
-		}
-		return lc.Control(network, address, c)
-	}}
+	config := net.ListenConfig{Control: lc.control}
 	config.SetMultipathTCP(false) // its reads and accepts cost more; AdoptListener takes one
 	ln, err := config.Listen(context.Background(), network, address)
 	if err != nil {
@@ -60,8 +73,12 @@ func (lc ListenConfig) Listen(network, address string) (*Listener, error) {
 		return nil, err
 	}
 	l.keepAlive, l.setsDefaults = lc.KeepAlive, l.setsDefaults && !inheritsOptions
+	if lc.Control == nil {
+		l.clear(foreign)
+	}
 	if network == "unix" && address != "" && address[0] != '@' {
 		l.path = address
+		l.socketFile, _ = os.Lstat(address) // if it is gone, there is nothing to remove
 	}
 	return l, nil
 }
@@ -71,7 +88,8 @@ func isStream(network string) bool { return network == "unix" || strings.HasPref
 // A Listener accepts TCP or Unix connections.
 type Listener struct {
 	desc
-	path         string // a socket file to remove on Close
+	path         string
+	socketFile   os.FileInfo // what Listen made at path, for Close to remove
 	unlink       sync.Once
 	setsDefaults bool // on each connection
 	keepAlive    time.Duration
@@ -87,6 +105,7 @@ type sharedInfo struct {
 func newListener(fd int, addr net.Addr) *Listener {
 	in := &info{network: addr.Network(), local: addr, socket: true, shortReads: hasShortReads(fd)}
 	l := &Listener{desc: desc{fd: int32(fd), info: in}, setsDefaults: in.network == "tcp"}
+	l.set(foreign)
 	runtime.SetFinalizer(l, (*Listener).close)
 	return l
 }
@@ -95,15 +114,31 @@ func newListener(fd int, addr net.Addr) *Listener {
 func (l *Listener) Addr() net.Addr { return l.info.local }
 
 // Close stops listening; tasks that wait in Accept get net.ErrClosed. It
-// removes the socket file that Listen made, if any.
+// removes the socket file that Listen made, unless another has replaced it or
+// [Listener.File] has been called.
 func (l *Listener) Close() error {
-	// First, and only once: after the close, the path may be a successor's.
+	// First, and only once: after the close, a successor's file may get the same inode.
 	l.unlink.Do(func() {
-		if l.path != "" {
+		if l.socketFile == nil {
+			return
+		}
+		if now, err := os.Lstat(l.path); err == nil && os.SameFile(now, l.socketFile) {
 			_ = os.Remove(l.path) // somebody else has, then
 		}
 	})
 	return l.localError("close", l.close())
+}
+
+// File returns a duplicate of the listener to hand to another process. The
+// caller closes it; the socket listens until every duplicate is closed. From now
+// on, Close leaves a Unix socket's file in place.
+func (l *Listener) File() (*os.File, error) {
+	fd, err := duplicate(l, anyKind)
+	if err != nil {
+		return nil, err
+	}
+	l.unlink.Do(func() {})
+	return os.NewFile(uintptr(fd), l.info.network+":"+l.info.local.String()), nil
 }
 
 // Accept returns a future for the next connection, which belongs to no executor
@@ -116,7 +151,7 @@ type AcceptFuture struct{ l *Listener }
 // Poll implements [core.Future].
 func (f AcceptFuture) Poll(cx *core.Context) (c *Conn, err error) {
 	err = f.l.try(cx, core.Readable, func(listener int) error {
-		fd, peer, err := sysAccept(listener)
+		fd, peer, err := f.l.accept(listener)
 		if err == syscall.ECONNABORTED {
 			return syscall.EINTR // that peer gave up; try the next
 		}
@@ -133,6 +168,20 @@ func (f AcceptFuture) Cancel() { f.l.source.Cancel(core.Readable) }
 
 // Discard closes a connection that nobody will get.
 func (AcceptFuture) Discard(c *Conn) { _ = c.Close() }
+
+func (l *Listener) accept(listener int) (int, netip.AddrPort, error) {
+	// An accept that finds nobody has built a socket and torn it down; asking is far cheaper.
+	if !sysReadable(listener) {
+		return -1, netip.AddrPort{}, syscall.EAGAIN
+	}
+	shared := l.mayBeShared()
+	if shared { // another process may take that connection first
+		if err := syscall.SetNonblock(listener, true); err != nil {
+			return -1, netip.AddrPort{}, err
+		}
+	}
+	return sysAccept(listener, shared)
+}
 
 func (l *Listener) accepted(fd int, peer netip.AddrPort) *Conn {
 	if l.setsDefaults {

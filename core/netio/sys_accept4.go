@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-func sysAccept(listener int) (int, netip.AddrPort, error) {
+func sysAccept(listener int, _ bool) (int, netip.AddrPort, error) {
 	fd, peer, err := syscall.Accept4(listener, socketFlags)
 	return fd, addrPortOf(peer), err
 }

@@ -13,7 +13,7 @@ func sysSocket(family int) (int, error) {
 	return prepare(syscall.Socket(family, syscall.SOCK_STREAM, 0))
 }
 
-func sysAccept(listener int) (int, netip.AddrPort, error) {
+func sysAccept(listener int, _ bool) (int, netip.AddrPort, error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	fd, peer, err := syscall.Accept(listener)

@@ -67,10 +67,12 @@ func sysReadable(fd int) bool {
 	return n != 0
 }
 
-func sysAccept(listener int) (int, netip.AddrPort, error) {
-	// An accept that finds nobody has built a socket and torn it down; asking is far cheaper.
-	if !sysReadable(listener) {
-		return -1, netip.AddrPort{}, syscall.EAGAIN
+// sysAccept tells Go's scheduler of a call that may block, which would otherwise
+// hold up the garbage collector.
+func sysAccept(listener int, mayBlock bool) (int, netip.AddrPort, error) {
+	if mayBlock {
+		fd, peer, err := syscall.Accept4(listener, socketFlags)
+		return fd, addrPortOf(peer), err
 	}
 	return addrCall(unix.SYS_ACCEPT4, listener, socketFlags)
 }

@@ -3,13 +3,10 @@ package main
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/netip"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
@@ -38,25 +35,17 @@ func echo(co *core.Co, c *netio.UDPConn) error {
 	}
 }
 
-// sharePort lets each worker have a socket of its own on the one port.
-func sharePort(_, _ string, c syscall.RawConn) (err error) {
-	closed := c.Control(func(fd uintptr) { err = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_REUSEPORT, 1) })
-	return errors.Join(closed, err)
-}
-
-// listen binds the first socket before it shares it, so that a port in use is an error.
+// listen gives each of n workers a socket of its own on the one port.
 func listen(address string, n int) ([]*netio.UDPConn, error) {
+	// Without ReusePort, a port in use is an error, and port 0 picks a free one.
 	c, err := netio.ListenUDP("udp", address)
-	if err != nil {
-		return nil, err
+	if err != nil || n == 1 {
+		return []*netio.UDPConn{c}, err
 	}
-	raw, err := c.SyscallConn()
-	if err == nil && n > 1 {
-		err = sharePort("", "", raw)
-	}
-	sockets := []*netio.UDPConn{c}
+	address, err = c.LocalAddr().String(), c.Close()
+	var sockets []*netio.UDPConn
 	for err == nil && len(sockets) < n {
-		c, err = netio.ListenConfig{Control: sharePort}.ListenUDP("udp", c.LocalAddr().String())
+		c, err = netio.ListenConfig{ReusePort: true}.ListenUDP("udp", address)
 		sockets = append(sockets, c)
 	}
 	return sockets, err
