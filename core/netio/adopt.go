@@ -35,7 +35,9 @@ func AdoptConn(c net.Conn) (*Conn, error) {
 		return nil, err
 	}
 	_ = c.Close() // the socket lives on in fd
-	return newConn(fd, socketInfo(fd, c)), nil
+	conn := newConn(fd, socketInfo(fd, c))
+	conn.set(foreign)
+	return conn, nil
 }
 
 func socketInfo(fd int, c net.Conn) *info {
@@ -45,12 +47,14 @@ func socketInfo(fd int, c net.Conn) *info {
 
 // AdoptFile is [AdoptFD] for a file, which it closes. After an error the file is
 // still open.
-func AdoptFile(f *os.File) (*Conn, error) {
+func AdoptFile(f *os.File) (*Conn, error) { return adoptFile(f, AdoptFD) }
+
+func adoptFile(f *os.File, adopt func(fd int, name string) (*Conn, error)) (*Conn, error) {
 	fd, err := duplicate(f, anyKind)
 	if err != nil {
 		return nil, err
 	}
-	c, err := AdoptFD(fd, f.Name())
+	c, err := adopt(fd, f.Name())
 	if err != nil {
 		_ = syscall.Close(fd)
 		return nil, err
@@ -60,20 +64,51 @@ func AdoptFile(f *os.File) (*Conn, error) {
 }
 
 // AdoptFD takes over any descriptor that can be read or written: a pipe, a tty,
-// inotify. The name appears in errors and addresses. The descriptor becomes
-// non-blocking, and so do its duplicates, such as a terminal's standard output.
-// A regular file is always ready, and its executor waits for the disk. macOS
-// does not report the end of a named pipe.
+// inotify. The name appears in errors and addresses. A regular file is always
+// ready, and its executor waits for the disk. macOS does not report the end of a
+// named pipe.
+//
+// On Linux a pipe or terminal is opened a second time if it can be, and its mode
+// is left alone. Any other descriptor is non-blocking until Close, and so are its
+// duplicates.
 func AdoptFD(fd int, name string) (*Conn, error) {
-	addr := fileAddr(name)
-	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-	if err == nil {
-		err = syscall.SetNonblock(fd, true)
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return nil, adoptError(name, named("fstat", err))
 	}
+	if own, ok := reopen(fd, &stat); ok {
+		c, err := newFileConn(own, name)
+		if err != nil {
+			_ = syscall.Close(own)
+			return nil, err
+		}
+		c.info.original = &fd
+		return c, nil
+	}
+	c, err := newFileConn(fd, name)
 	if err != nil {
-		return nil, opError("adopt", addr.Network(), nil, addr, named("fcntl", err))
+		return nil, err
 	}
-	return newConn(fd, &info{network: addr.Network(), local: addr, remote: addr, writeOnly: flags&unix.O_ACCMODE == unix.O_WRONLY}), nil
+	c.set(foreign)
+	c.info.fileType = uint16(stat.Mode & unix.S_IFMT)
+	return c, nil
+}
+
+// newFileConn leaves fd open after an error.
+func newFileConn(fd int, name string) (*Conn, error) {
+	flags, err := setNonblock(fd)
+	if err != nil {
+		return nil, adoptError(name, named("fcntl", err))
+	}
+	addr := fileAddr(name)
+	c := newConn(fd, &info{network: addr.Network(), local: addr, remote: addr, writeOnly: flags&unix.O_ACCMODE == unix.O_WRONLY})
+	c.noteMode(flags)
+	return c, nil
+}
+
+func adoptError(name string, err error) error {
+	addr := fileAddr(name)
+	return opError("adopt", addr.Network(), nil, addr, err)
 }
 
 // Pipe returns the two ends of a new pipe.
@@ -84,10 +119,10 @@ func Pipe() (r, w *Conn, err error) {
 	}
 	defer rf.Close()
 	defer wf.Close()
-	if r, err = AdoptFile(rf); err != nil {
+	if r, err = adoptFile(rf, newFileConn); err != nil {
 		return nil, nil, err
 	}
-	if w, err = AdoptFile(wf); err != nil {
+	if w, err = adoptFile(wf, newFileConn); err != nil {
 		_ = r.Close()
 		return nil, nil, err
 	}

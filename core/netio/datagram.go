@@ -5,6 +5,8 @@ package netio
 import (
 	"net"
 	"net/netip"
+	"syscall"
+	"time"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -18,6 +20,11 @@ type Message[A Address] struct {
 	// Addr is the sender or the receiver. When sending, the zero value means the
 	// peer of a connected socket.
 	Addr A
+	// Local is the address at which a wildcard UDP socket on Linux received the
+	// datagram, and the one from which such a socket sends it. So a message that is
+	// sent back comes from the address that was asked. The zero value lets the kernel
+	// choose, which suits a message that is passed on to somebody else.
+	Local netip.Addr
 	// Truncated says that the datagram was longer than the buffer; the rest is lost.
 	Truncated bool
 }
@@ -28,6 +35,7 @@ type Message[A Address] struct {
 type DatagramConn[A Address] struct {
 	desc
 	calls datagramCalls[A]
+	full  *fullReceivers[A] // nil for UDP, which drops what does not fit
 }
 
 type (
@@ -42,13 +50,36 @@ type (
 // move at least one message or return an error.
 type datagramCalls[A Address] interface {
 	recv(fd int, p []byte) (Message[A], error)
-	send(fd int, p []byte, to A) error
+	send(fd int, m Message[A]) error
 	recvBatch(fd int, msgs []Message[A]) (int, error)
 	sendBatch(fd int, msgs []Message[A]) (int, error)
 }
 
 // Close closes the socket; tasks that wait for it get net.ErrClosed.
-func (c *DatagramConn[A]) Close() error { return c.wrap("close", c.close()) }
+func (c *DatagramConn[A]) Close() error {
+	defer c.full.forgetAll()
+	return c.wrap("close", c.close())
+}
+
+// Detach takes the socket off its executor. It goes to the next one that uses
+// it, so call it when no task is waiting.
+func (c *DatagramConn[A]) Detach() error {
+	c.full.forgetAll()
+	return c.desc.Detach()
+}
+
+// SetDeadline sets the time after which operations fail with
+// os.ErrDeadlineExceeded, those that are waiting too. The zero time means never.
+func (c *DatagramConn[A]) SetDeadline(t time.Time) error {
+	defer c.full.setDeadline(t)
+	return c.desc.SetDeadline(t)
+}
+
+// SetWriteDeadline is SetDeadline for sends.
+func (c *DatagramConn[A]) SetWriteDeadline(t time.Time) error {
+	defer c.full.setDeadline(t)
+	return c.desc.SetWriteDeadline(t)
+}
 
 // LocalAddr returns the socket's address, which must not be modified.
 func (c *DatagramConn[A]) LocalAddr() net.Addr { return c.info.local }
@@ -91,25 +122,54 @@ func (c *DatagramConn[A]) Send(p []byte) SendFuture[A] {
 
 // SendTo returns a future that sends p to an address.
 func (c *DatagramConn[A]) SendTo(p []byte, to A) SendFuture[A] {
-	return SendFuture[A]{c, p, to}
+	return c.SendMessage(Message[A]{Data: p, Addr: to})
 }
 
-// SendFuture is the future of [DatagramConn.Send] and [DatagramConn.SendTo].
+// SendMessage returns a future that sends m. To reply to a message, replace its
+// Data and send it.
+func (c *DatagramConn[A]) SendMessage(m Message[A]) SendFuture[A] { return SendFuture[A]{c, m} }
+
+// SendFuture is the future of [DatagramConn.Send], [DatagramConn.SendTo] and
+// [DatagramConn.SendMessage].
 type SendFuture[A Address] struct {
-	c  *DatagramConn[A]
-	p  []byte
-	to A
+	c *DatagramConn[A]
+	m Message[A]
 }
 
 // Poll implements [core.Future].
 func (f SendFuture[A]) Poll(cx *core.Context) (core.Void, error) {
-	return core.Void{}, f.c.wrap("write", f.c.try(cx, core.Writable, func(fd int) error {
-		return f.c.calls.send(fd, f.p, f.to)
-	}))
+	return core.Void{}, f.c.trySend(cx, f.m.Addr, func(fd int) error { return f.c.calls.send(fd, f.m) })
 }
 
 // Cancel ends the wait.
-func (f SendFuture[A]) Cancel() { f.c.source.Cancel(core.Writable) }
+func (f SendFuture[A]) Cancel() { f.c.cancelSend(f.m.Addr) }
+
+// trySend is try for a call whose first datagram goes to the given address.
+func (c *DatagramConn[A]) trySend(cx *core.Context, to A, send func(fd int) error) error {
+	var peer A
+	if c.full == nil || to == peer {
+		return c.wrap("write", c.try(cx, core.Writable, send))
+	}
+	err := c.try(cx, core.Writable, func(fd int) error {
+		// If our own buffer has room, it is the receiver that is full.
+		if err := send(fd); err != syscall.EAGAIN || !writable(fd) {
+			return err
+		}
+		if err := c.source.Claim(cx); err != nil {
+			return err
+		}
+		return c.full.wait(cx, to)
+	})
+	if err != core.ErrPending {
+		c.full.forget(to)
+	}
+	return c.wrap("write", err)
+}
+
+func (c *DatagramConn[A]) cancelSend(to A) {
+	c.source.Cancel(core.Writable)
+	c.full.forget(to)
+}
 
 // RecvBatch returns a future that receives one datagram or more, and gives their
 // number. Each goes into the whole capacity of a Data, which is then cut to its
@@ -136,16 +196,25 @@ func (f BatchFuture[A]) Poll(cx *core.Context) (n int, err error) {
 	if len(f.msgs) == 0 {
 		return 0, nil
 	}
-	op, call := "read", datagramCalls[A].recvBatch
 	if f.direction == core.Writable {
-		op, call = "write", datagramCalls[A].sendBatch
+		err = f.c.trySend(cx, f.msgs[0].Addr, func(fd int) (err error) {
+			n, err = f.c.calls.sendBatch(fd, f.msgs)
+			return err
+		})
+		return n, err
 	}
-	err = f.c.try(cx, f.direction, func(fd int) (err error) {
-		n, err = call(f.c.calls, fd, f.msgs)
+	err = f.c.try(cx, core.Readable, func(fd int) (err error) {
+		n, err = f.c.calls.recvBatch(fd, f.msgs)
 		return err
 	})
-	return n, f.c.wrap(op, err)
+	return n, f.c.wrap("read", err)
 }
 
 // Cancel ends the wait.
-func (f BatchFuture[A]) Cancel() { f.c.source.Cancel(f.direction) }
+func (f BatchFuture[A]) Cancel() {
+	if f.direction == core.Writable && len(f.msgs) > 0 {
+		f.c.cancelSend(f.msgs[0].Addr)
+	} else {
+		f.c.source.Cancel(f.direction)
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/netip"
 	"runtime"
 	"strings"
 	"syscall"
@@ -73,26 +72,27 @@ func (d Dialer) DialUnixgram(path string) core.Future[*UnixgramConn] {
 // AdoptUDP takes over a *net.UDPConn, and closes the original. After an error
 // the original is still open.
 func AdoptUDP(c net.Conn) (*UDPConn, error) {
-	return adoptDatagram(c, "udp", func(local syscall.Sockaddr) datagramCalls[netip.AddrPort] {
-		_, ipv6 := local.(*syscall.SockaddrInet6)
-		return udpCalls(ipv6)
-	})
+	return adoptDatagram(c, "udp", udpCalls)
 }
 
 // AdoptUnixgram takes over a datagram *net.UnixConn, and closes the original.
 // After an error the original is still open.
 func AdoptUnixgram(c net.Conn) (*UnixgramConn, error) {
-	return adoptDatagram(c, "unixgram", func(syscall.Sockaddr) datagramCalls[string] {
+	d, err := adoptDatagram(c, "unixgram", func(int, syscall.Sockaddr) (datagramCalls[string], error) {
 		return plainCalls[string]{pathOf, func(path string) (syscall.Sockaddr, error) {
 			if path == "" {
 				return nil, nil
 			}
 			return &syscall.SockaddrUnix{Name: path}, nil
-		}}
+		}}, nil
 	})
+	if err == nil {
+		d.full = &fullReceivers[string]{connect: connectProbe}
+	}
+	return d, err
 }
 
-func adoptDatagram[A Address](c net.Conn, network string, calls func(local syscall.Sockaddr) datagramCalls[A]) (*DatagramConn[A], error) {
+func adoptDatagram[A Address](c net.Conn, network string, callsFor func(fd int, local syscall.Sockaddr) (datagramCalls[A], error)) (*DatagramConn[A], error) {
 	if got := c.LocalAddr().Network(); got != network {
 		return nil, fmt.Errorf("netio: cannot adopt a %s socket as %s", got, network)
 	}
@@ -105,8 +105,13 @@ func adoptDatagram[A Address](c net.Conn, network string, calls func(local sysca
 		_ = syscall.Close(fd)
 		return nil, named("getsockname", err)
 	}
+	calls, err := callsFor(fd, local)
+	if err != nil {
+		_ = syscall.Close(fd)
+		return nil, err
+	}
 	_ = c.Close() // the socket lives on in fd
-	d := &DatagramConn[A]{desc{fd: int32(fd), info: socketInfo(fd, c)}, calls(local)}
+	d := &DatagramConn[A]{desc: desc{fd: int32(fd), info: socketInfo(fd, c)}, calls: calls}
 	runtime.SetFinalizer(d, (*DatagramConn[A]).Close)
 	return d, nil
 }

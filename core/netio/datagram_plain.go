@@ -11,19 +11,19 @@ type plainCalls[A Address] struct {
 }
 
 func (c plainCalls[A]) recv(fd int, p []byte) (Message[A], error) {
-	n, _, flags, from, err := syscall.Recvmsg(fd, p, nil, 0)
+	n, _, flags, from, err := syscall.Recvmsg(fd, p, nil, syscall.MSG_DONTWAIT)
 	if err != nil {
 		return Message[A]{}, err
 	}
-	return Message[A]{p[:n], c.decode(from), flags&syscall.MSG_TRUNC != 0}, nil
+	return Message[A]{Data: p[:n], Addr: c.decode(from), Truncated: flags&syscall.MSG_TRUNC != 0}, nil
 }
 
-func (c plainCalls[A]) send(fd int, p []byte, to A) error {
-	sa, err := c.encode(to)
+func (c plainCalls[A]) send(fd int, m Message[A]) error {
+	sa, err := c.encode(m.Addr)
 	if err != nil {
 		return err
 	}
-	return syscall.Sendmsg(fd, p, nil, sa, 0)
+	return syscall.Sendmsg(fd, m.Data, nil, sa, syscall.MSG_DONTWAIT)
 }
 
 // A socket reports an ICMP error only once, and a call after the first would
@@ -39,7 +39,7 @@ func (c plainCalls[A]) recvBatch(fd int, msgs []Message[A]) (int, error) {
 }
 
 func (c plainCalls[A]) sendBatch(fd int, msgs []Message[A]) (int, error) {
-	if err := c.send(fd, msgs[0].Data, msgs[0].Addr); err != nil {
+	if err := c.send(fd, msgs[0]); err != nil {
 		return 0, err
 	}
 	return 1, nil

@@ -26,7 +26,8 @@ func exchange[A netio.Address](t *testing.T, co *core.Co, client, server *netio.
 	buf := make([]byte, 4, 100)
 	for sent, want := range map[string]string{"ping": "ping", "": "", "too long": "too "} {
 		await(t, co, client.Send([]byte(sent)))
-		assert.Equal(t, netio.Message[A]{Data: []byte(want), Addr: clientAddr, Truncated: sent != want}, await(t, co, server.Recv(buf)))
+		got := await(t, co, server.Recv(buf))
+		assert.Equal(t, netio.Message[A]{Data: []byte(want), Addr: clientAddr, Local: got.Local, Truncated: sent != want}, got)
 	}
 
 	const count = 100 // more than one batch, and more than a Unix socket queues

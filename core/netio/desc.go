@@ -31,27 +31,24 @@ const (
 	closed   = 1 << 31
 )
 
-// The bits of desc.flags. All but the first two are a Conn's.
+// The bits of desc.flags. All but the first three are a Conn's.
 const (
-	exposed    = 1 << iota // SyscallConn has given the descriptor out
-	foreign                // it was adopted, or a Control function has seen it
-	closing                // Close or Abort has been called; a sender may still use the descriptor
-	ending                 // the end of the stream follows the output
-	ended                  // it has been sent
-	sendFailed             // the send queue has the error
-	detached               // the old executor sends the queue until another takes over
-	wrote                  // the kernel may hold output
-	replied                // no read has followed the last write of a layer
-	readEnded              // a read has given io.EOF
-	bulk                   // the last Borrow filled a small buffer
+	exposed     = 1 << iota // SyscallConn has given the descriptor out
+	foreign                 // it was adopted, or a Control function has seen it
+	wasBlocking             // a file that we made non-blocking, which Close undoes
+	closing                 // Close or Abort has been called; a sender may still use the descriptor
+	ending                  // the end of the stream follows the output
+	ended                   // it has been sent
+	sendFailed              // the send queue has the error
+	detached                // the old executor sends the queue until another takes over
+	wrote                   // the kernel may hold output
+	replied                 // no read has followed the last write of a layer
+	readEnded               // a read has given io.EOF
+	bulk                    // the last Borrow filled a small buffer
 )
 
 // is reports whether any of the flags is set.
 func (d *desc) is(flags uint32) bool { return d.flags.Load()&flags != 0 }
-
-// mayBeShared reports whether the descriptor may have a duplicate, through which
-// anybody can clear O_NONBLOCK for both.
-func (d *desc) mayBeShared() bool { return d.is(exposed | foreign) }
 
 func (d *desc) set(flags uint32) {
 	if d.flags.Load()&flags != flags {
@@ -72,7 +69,12 @@ type info struct {
 	socket        bool
 	shortReads    bool // a short read shows that nothing more is waiting
 	writeOnly     bool
+	fileType      uint16 // the S_IFMT bits of what AdoptFD could not reopen
+	original      *int   // what AdoptFD has reopened; it stays open until Close
 }
+
+// anySocket includes the sockets that AdoptFD treats as files.
+func (in *info) anySocket() bool { return in.socket || in.fileType == syscall.S_IFSOCK }
 
 func (d *desc) checkOpen() error {
 	if d.state.Load()&closed != 0 || d.is(closing) {
@@ -117,7 +119,11 @@ func (d *desc) close() error {
 
 func (d *desc) destroy() error {
 	detachErr := d.source.Detach(int(d.fd))
-	if err := sysClose(int(d.fd), d.info.socket); err != nil {
+	d.restoreMode()
+	if original := d.info.original; original != nil {
+		_ = syscall.Close(*original) // a pipe or terminal has no error to report
+	}
+	if err := sysClose(int(d.fd), d.info.anySocket()); err != nil {
 		return err
 	}
 	return detachErr

@@ -40,7 +40,27 @@ func (d Dialer) Dial(network, address string) core.Future[*Conn] {
 	if c := d.direct(network, address); c != nil {
 		return c
 	}
-	return &netDial[*Conn]{dialer: d, network: network, address: address, adopt: AdoptConn}
+	return &netDial[*Conn]{dialer: d, network: network, address: address, adopt: d.adopt}
+}
+
+// adopt takes what package net has dialled, of which only Control can have a duplicate.
+func (d Dialer) adopt(dialled net.Conn) (*Conn, error) {
+	c, err := AdoptConn(dialled)
+	if err == nil && d.Control == nil {
+		c.clear(foreign)
+	}
+	return c, err
+}
+
+// picksPort reports whether the kernel chooses the local port.
+func (d Dialer) picksPort() bool {
+	switch local := d.LocalAddr.(type) {
+	case *net.TCPAddr:
+		return local.AddrPort().Port() == 0
+	case *net.UDPAddr:
+		return local.AddrPort().Port() == 0
+	}
+	return d.LocalAddr == nil
 }
 
 func unknownNetwork[T any](network string) core.Future[T] {
@@ -116,7 +136,7 @@ func (c *connect) Poll(cx *core.Context) (*Conn, error) {
 }
 
 func (c *connect) start() error {
-	fd, err := sysSocket(c.family)
+	fd, err := sysSocket(c.family, syscall.SOCK_STREAM)
 	if err != nil {
 		return named("socket", err)
 	}
@@ -130,6 +150,10 @@ func (c *connect) start() error {
 	if control := c.dialer.Control; control != nil {
 		if err := control(c.variant, c.conn.info.remote.String(), rawConn{&c.conn.desc}); err != nil {
 			return err
+		}
+		c.conn.set(foreign)
+		if _, err := setNonblock(fd); err != nil {
+			return named("fcntl", err)
 		}
 	}
 	if c.from != nil {
@@ -163,7 +187,8 @@ func (c *connect) finish(fd int) error {
 		return named("getsockname", err)
 	}
 	// With nobody listening, TCP connects a socket that was given that port to itself.
-	if ap := addrPortOf(local); ap.IsValid() && ap == addrPortOf(peer) && c.from == nil {
+	if ap := addrPortOf(local); ap.IsValid() && ap == addrPortOf(peer) && c.dialer.picksPort() {
+		c.conn.resetOnClose() // TIME_WAIT would keep the port from its server
 		return syscall.ECONNREFUSED
 	}
 	in := c.conn.info

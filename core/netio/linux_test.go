@@ -61,14 +61,19 @@ func TestInotify(t *testing.T) {
 	assert.Contains(t, awaitAfter(t, c, func() { must(t, os.WriteFile(filepath.Join(dir, "news"), nil, 0o600)) }), "news")
 }
 
-func TestTerminal(t *testing.T) {
+func openTerminal(t *testing.T) (keyboard, tty *os.File) {
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	must(t, err)
 	must(t, unix.IoctlSetPointerInt(int(keep(t, keyboard).Fd()), unix.TIOCSPTLCK, 0))
 	n, err := unix.IoctlGetUint32(int(keyboard.Fd()), unix.TIOCGPTN)
 	must(t, err)
-	tty, err := os.OpenFile(fmt.Sprint("/dev/pts/", n), os.O_RDWR|unix.O_NOCTTY, 0)
+	tty, err = os.OpenFile(fmt.Sprint("/dev/pts/", n), os.O_RDWR|unix.O_NOCTTY, 0)
 	must(t, err)
+	return keyboard, keep(t, tty)
+}
+
+func TestTerminal(t *testing.T) {
+	keyboard, tty := openTerminal(t)
 	c, err := netio.AdoptFile(tty)
 	must(t, err)
 	assert.Equal(t, "typed\n", awaitAfter(t, c, func() {

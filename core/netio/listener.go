@@ -170,13 +170,9 @@ func (f AcceptFuture) Cancel() { f.l.source.Cancel(core.Readable) }
 func (AcceptFuture) Discard(c *Conn) { _ = c.Close() }
 
 func (l *Listener) accept(listener int) (int, netip.AddrPort, error) {
-	// An accept that finds nobody has built a socket and torn it down; asking is far cheaper.
-	if !sysReadable(listener) {
-		return -1, netip.AddrPort{}, syscall.EAGAIN
-	}
 	shared := l.mayBeShared()
-	if shared { // another process may take that connection first
-		if err := syscall.SetNonblock(listener, true); err != nil {
+	if shared { // accept has no MSG_DONTWAIT
+		if _, err := setNonblock(listener); err != nil {
 			return -1, netip.AddrPort{}, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"runtime/debug"
+	"syscall"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -41,8 +42,7 @@ func (d *netDial[T]) run(ctx context.Context) {
 			d.result.Complete(adopted, &core.PanicError{Value: value, Stack: debug.Stack()})
 		}
 	}()
-	dialer := net.Dialer{Timeout: d.dialer.Timeout, LocalAddr: d.dialer.LocalAddr, KeepAlive: d.dialer.KeepAlive, Control: d.dialer.Control}
-	c, err := dialer.DialContext(ctx, d.network, d.address)
+	c, err := d.dial(ctx)
 	returned = true
 	if err == nil {
 		if adopted, err = d.adopt(c); err != nil {
@@ -58,6 +58,33 @@ func (d *netDial[T]) run(ctx context.Context) {
 	if !d.result.Complete(adopted, err) && err == nil {
 		_ = adopted.Close()
 	}
+}
+
+// dial never gives a socket that was connected to itself by chance, which package
+// net does for UDP, and for TCP on its third try.
+func (d *netDial[T]) dial(ctx context.Context) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: d.dialer.Timeout, LocalAddr: d.dialer.LocalAddr, KeepAlive: d.dialer.KeepAlive, Control: d.dialer.Control}
+	c, err := dialer.DialContext(ctx, d.network, d.address)
+	if err != nil || !d.reachedItself(c) {
+		return c, err
+	}
+	defer c.Close()
+	if tcp, ok := c.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0) // TIME_WAIT would keep the port from its server
+	} else {
+		// A UDP dial needs no listener. While c holds that port, this one gets another.
+		again, err := dialer.DialContext(ctx, d.network, c.RemoteAddr().String())
+		if err != nil || !d.reachedItself(again) {
+			return again, err
+		}
+		_ = again.Close()
+	}
+	return nil, opError("dial", d.network, d.dialer.LocalAddr, c.RemoteAddr(), named("connect", syscall.ECONNREFUSED))
+}
+
+func (d *netDial[T]) reachedItself(c net.Conn) bool {
+	_, isUnix := c.(*net.UnixConn)
+	return !isUnix && d.dialer.picksPort() && c.LocalAddr().String() == c.RemoteAddr().String()
 }
 
 // Cancel races run to complete the result. The loser closes the connection.

@@ -45,7 +45,7 @@ func (c *Conn) readResult(err error) error {
 
 func (c *Conn) read(cx *core.Context, fd int, p []byte) (int, error) {
 	p = p[:min(len(p), maxTransfer)]
-	n, err := sysRead(fd, p, c.info.socket)
+	n, err := c.readFD(fd, p)
 	switch {
 	case err != nil:
 		return 0, err

@@ -76,7 +76,7 @@ func (c *Conn) send(q *sendQueue) {
 
 func (c *Conn) writeChunks(fd int, chunks []chunk) (int, error) {
 	if first := chunks[0].data; len(chunks) == 1 || len(first) >= maxSend {
-		return sysWrite(fd, first[:min(len(first), maxSend)], c.info.socket)
+		return c.writeFD(fd, first[:min(len(first), maxSend)])
 	}
 	w := windows.Get().(*window)
 	defer windows.Put(w)
@@ -86,7 +86,7 @@ func (c *Conn) writeChunks(fd int, chunks []chunk) (int, error) {
 		p = p[:min(len(p), room)]
 		slices, room = append(slices, p), room-len(p)
 	}
-	return w.write(fd, slices, c.info.socket)
+	return c.writevFD(fd, w, slices)
 }
 
 // fail drops the queue after an error in sending, which every later write gives.

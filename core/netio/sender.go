@@ -143,7 +143,7 @@ func (s *sender) discard(cx *core.Context) bool {
 	defer bufpool.Put(scratch)
 	return core.ErrPending == s.c.call(func(fd int) error {
 		for cx.Proceed() {
-			switch n, err := sysRead(fd, scratch.Room(), true); {
+			switch n, err := s.c.readFD(fd, scratch.Room()); {
 			case err == syscall.EAGAIN:
 				return s.wait(cx, fd, core.Readable)
 			case n > 0:

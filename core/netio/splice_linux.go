@@ -47,7 +47,7 @@ func tcpConn(v io.Closer) *Conn {
 func (s *splice) PollRead(cx *core.Context) (n int, err error) {
 	if err = s.src.enter(cx); err == nil {
 		err = s.src.try(cx, core.Readable, func(fd int) (err error) {
-			if n, err = sysSplice(fd, s.pipe[1]); err == syscall.EAGAIN {
+			if n, err = s.src.splice(fd, fd, s.pipe[1]); err == syscall.EAGAIN {
 				return nil
 			}
 			return err
@@ -62,13 +62,21 @@ func (s *splice) PollWrite(cx *core.Context) (n int, err error) {
 	}
 	s.dst.set(wrote)
 	err = s.dst.try(cx, core.Writable, func(fd int) (err error) {
-		n, err = sysSplice(s.pipe[0], fd)
+		n, err = s.dst.splice(fd, s.pipe[0], fd)
 		return err
 	})
 	return n, s.dst.writeFailed(cx, err)
 }
 
-func sysSplice(from, to int) (int, error) {
+// splice moves bytes between c's descriptor fd and a pipe. SPLICE_F_NONBLOCK
+// covers only the pipe; the socket goes by its own O_NONBLOCK.
+func (c *Conn) splice(fd, from, to int) (int, error) {
+	if c.mayBeShared() {
+		return c.nonblocking(fd, func() (int, error) {
+			n, err := unix.Splice(from, nil, to, nil, spliceSize, unix.SPLICE_F_NONBLOCK)
+			return max(int(n), 0), err
+		})
+	}
 	n, _, errno := syscall.RawSyscall6(unix.SYS_SPLICE, uintptr(from), 0, uintptr(to), 0, spliceSize, unix.SPLICE_F_NONBLOCK)
 	if errno != 0 {
 		return 0, errno

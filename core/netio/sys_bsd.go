@@ -12,6 +12,12 @@ import (
 // inheritsOptions says that an accepted socket has its listener's TCP options.
 const inheritsOptions = false
 
+// hasDontWait is false: macOS ignores MSG_DONTWAIT when it sends on a stream.
+const hasDontWait = false
+
+// reopen fails: on these systems /dev/fd gives only a duplicate.
+func reopen(int, *unix.Stat_t) (int, bool) { return -1, false }
+
 func sysRead(fd int, p []byte, _ bool) (int, error) { return syscall.Read(fd, p) }
 
 // The Go runtime ignores the SIGPIPE that a write may raise.
@@ -44,8 +50,9 @@ func (*window) write(fd int, slices [][]byte, socket bool) (int, error) {
 // hasShortReads is false: kqueue does not say when urgent data will stop a read.
 func hasShortReads(int) bool { return false }
 
-func udpCalls(ipv6 bool) datagramCalls[netip.AddrPort] {
+func udpCalls(_ int, local syscall.Sockaddr) (datagramCalls[netip.AddrPort], error) {
+	_, ipv6 := local.(*syscall.SockaddrInet6)
 	return plainCalls[netip.AddrPort]{addrPortOf, func(to netip.AddrPort) (syscall.Sockaddr, error) {
 		return ipSockaddr(to, ipv6)
-	}}
+	}}, nil
 }

@@ -6,6 +6,6 @@ import "syscall"
 
 const socketFlags = syscall.SOCK_NONBLOCK | syscall.SOCK_CLOEXEC
 
-func sysSocket(family int) (int, error) {
-	return syscall.Socket(family, syscall.SOCK_STREAM|socketFlags, 0)
+func sysSocket(family, kind int) (int, error) {
+	return syscall.Socket(family, kind|socketFlags, 0)
 }

@@ -7,10 +7,10 @@ import (
 
 // macOS cannot make a socket close-on-exec in one step, so forks are held off.
 
-func sysSocket(family int) (int, error) {
+func sysSocket(family, kind int) (int, error) {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return prepare(syscall.Socket(family, syscall.SOCK_STREAM, 0))
+	return prepare(syscall.Socket(family, kind, 0))
 }
 
 func sysAccept(listener int, _ bool) (int, netip.AddrPort, error) {

@@ -11,16 +11,22 @@ import (
 // inheritsOptions says that an accepted socket has its listener's TCP options.
 const inheritsOptions = true
 
-// Calls on a non-blocking socket cannot sleep, so they need not tell Go's
-// scheduler, which after each idle spell would wake its monitor thread. recvfrom and sendto also skip the file layer that read and write
-// go through. Any other descriptor may be a disk, and takes the usual way.
+// hasDontWait says that reads and writes on a socket do not depend on O_NONBLOCK.
+const hasDontWait = true
+
+const sendFlags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
+
+// Calls with MSG_DONTWAIT cannot sleep, so they need not tell Go's scheduler,
+// which after each idle spell would wake its monitor thread. recvfrom and sendto
+// also skip the file layer that read and write go through. Any other descriptor
+// may be a disk, and takes the usual way.
 
 func sysRead(fd int, p []byte, socket bool) (int, error) {
 	if !socket {
 		return syscall.Read(fd, p)
 	}
 	n, _, errno := syscall.RawSyscall6(unix.SYS_RECVFROM, uintptr(fd),
-		uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), 0, 0, 0)
+		uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_DONTWAIT, 0, 0)
 	if errno != 0 {
 		return 0, errno
 	}
@@ -33,7 +39,7 @@ func sysWrite(fd int, p []byte, socket bool) (int, error) {
 		return syscall.Write(fd, p)
 	}
 	n, _, errno := syscall.RawSyscall6(unix.SYS_SENDTO, uintptr(fd),
-		uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), unix.MSG_NOSIGNAL, 0, 0)
+		uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), sendFlags, 0, 0)
 	if errno != 0 {
 		return 0, errno
 	}
@@ -70,6 +76,10 @@ func sysReadable(fd int) bool {
 // sysAccept tells Go's scheduler of a call that may block, which would otherwise
 // hold up the garbage collector.
 func sysAccept(listener int, mayBlock bool) (int, netip.AddrPort, error) {
+	// An accept that finds nobody has built a socket and torn it down; asking is far cheaper.
+	if !sysReadable(listener) {
+		return -1, netip.AddrPort{}, syscall.EAGAIN
+	}
 	if mayBlock {
 		fd, peer, err := syscall.Accept4(listener, socketFlags)
 		return fd, addrPortOf(peer), err
@@ -113,7 +123,7 @@ func (w *window) write(fd int, slices [][]byte, socket bool) (int, error) {
 	}
 	msg := unix.Msghdr{Iov: &w.iovecs[0]}
 	msg.SetIovlen(len(iovecs))
-	n, _, errno := syscall.RawSyscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&msg)), unix.MSG_NOSIGNAL)
+	n, _, errno := syscall.RawSyscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&msg)), sendFlags)
 	if errno != 0 {
 		return 0, errno
 	}

@@ -159,7 +159,7 @@ func (c *Conn) PollWrite(cx *core.Context, p []byte) (n int, err error) {
 		return n, nil
 	}
 	err = c.try(cx, core.Writable, func(fd int) (err error) {
-		n, err = sysWrite(fd, p[:min(len(p), maxTransfer)], c.info.socket)
+		n, err = c.writeFD(fd, p[:min(len(p), maxTransfer)])
 		return err
 	})
 	if err != nil {
