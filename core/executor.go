@@ -13,25 +13,26 @@ import (
 // move between executors; more cores mean more executors.
 type Executor struct {
 	// Only the running loop, and the tasks that it polls, touch these.
-	cx         Context
-	budget     int // operations left in this poll
-	bytesSpent int
-	lastTry    bool  // inside LastTry
-	heldBack   int   // bytes that wait for deferred
-	task       *Task // being polled or cancelled
-	round      *Task // what is left of the tasks that were ready together
-	ready      taskQueue
-	live       []*Task // those that have waited and not ended
-	main       *Task   // BlockOn's own
-	draining   error   // if set, every task is cancelled with it
-	deferred   []Deferred
-	canceled   []*Timer // in this poll, and not waited for again
-	idleCos    []*Co
-	fault      fault
-	pacer      pacer
-	counts     counts
-	wheel      wheel
-	reactor    Reactor // says itself which of its fields others touch
+	cx           Context
+	budget       int // operations left in this poll
+	bytesSpent   int
+	lastTry      bool  // inside LastTry
+	heldBack     int   // bytes that wait for deferred
+	task         *Task // being polled or cancelled
+	round        *Task // what is left of the tasks that were ready together
+	ready        taskQueue
+	live         []*Task // those that have waited and not ended
+	main         *Task   // BlockOn's own
+	draining     error   // if set, every task is cancelled with it
+	deferred     []Deferred
+	canceled     []*Timer // in this poll, and not waited for again
+	taskWatchers WakerSet
+	idleCos      []*Co
+	fault        fault
+	pacer        pacer
+	counts       counts
+	wheel        wheel
+	reactor      Reactor // says itself which of its fields others touch
 
 	// Any goroutine.
 	stall       stallWatch

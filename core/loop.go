@@ -193,6 +193,7 @@ func (ex *Executor) admit(t *Task) {
 // retire counts t, which has ended with err.
 func (ex *Executor) retire(t *Task, err error) {
 	ex.counts.ended++
+	ex.taskWatchers.Wake(&ex.cx)
 	if t.slot != 0 {
 		ex.dismiss(t)
 	}

@@ -49,6 +49,14 @@ func (ex *Executor) Stats() Stats {
 	return Stats{spawned - ended, spawned, p.polls.Load(), p.sleeps.Load(), p.sources.Load(), p.timers.Load(), p.lostBytes.Load()}
 }
 
+// WatchTasks returns the executor's exact Stats, and has cx's waker woken when the
+// next of its tasks ends.
+func (cx *Context) WatchTasks() Stats {
+	cx.ex.taskWatchers.Add(cx.waker)
+	cx.ex.publish()
+	return cx.ex.Stats()
+}
+
 // CountLost adds to [Stats.LostBytes], from any goroutine. Package netio calls it.
 func (ex *Executor) CountLost(bytes int) { ex.published.lostBytes.Add(int64(bytes)) }
 

@@ -36,10 +36,11 @@ func (c *Conn) Close() error {
 // startClose needs mu, and unlocks it.
 func (c *Conn) startClose() error {
 	q, ex, lingers := c.out.Load(), c.source.Executor(), c.atRisk()
+	if lingers = lingers && ex != nil; lingers {
+		q = c.queue(ex)
+	}
 	if q != nil {
 		c.send(q)
-	} else if lingers && ex != nil {
-		q = c.queue(ex)
 	}
 	if q == nil || q.err != nil || q.size == 0 && !lingers || c.closeWrite() != nil {
 		return c.finishClose()
@@ -70,15 +71,31 @@ func (c *Conn) unacknowledged() (n int) {
 	return n
 }
 
-// PollClose closes c if it is open, and finishes once its descriptor is free.
-func (c *Conn) PollClose(cx *core.Context) error {
-	if !c.is(closing) {
-		_ = c.Close() // a loss is logged
-	}
+// KeepOpen hands c on: PollClose, and so a server whose handler has returned,
+// waits for somebody else to close it.
+func (c *Conn) KeepOpen() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if q := c.out.Load(); q != nil {
-		return q.wait(cx, &q.flushers)
+		q.kept = true
+	} else if !c.is(closing) {
+		c.queue(nil).kept = true // the first write sets its executor
+	}
+}
+
+// PollClose closes c, unless that is done or KeepOpen was called, and finishes
+// once its descriptor is free.
+func (c *Conn) PollClose(cx *core.Context) error {
+	c.mu.Lock()
+	if q := c.out.Load(); !c.is(closing) && (q == nil || !q.kept) {
+		c.mu.Unlock()
+		_ = c.Close() // a loss is logged
+		c.mu.Lock()
+	}
+	defer c.mu.Unlock()
+	if q := c.out.Load(); q != nil {
+		q.closers.Add(cx.Waker())
+		return core.ErrPending
 	}
 	return nil
 }
@@ -118,6 +135,7 @@ func (c *Conn) finishClose() error {
 	runtime.SetFinalizer(c, nil)
 	q := c.out.Swap(nil)
 	if q != nil {
+		defer q.closers.Wake(nil)
 		defer q.wakeAll()
 		if q.lost {
 			c.resetOnClose()

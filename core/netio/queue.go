@@ -17,7 +17,8 @@ const (
 )
 
 // A sendQueue holds the output that the kernel has not taken. A Conn has one
-// only while there is some, while it lingers, or after sending has failed.
+// only while there is some, while it lingers, after KeepOpen, or after sending has
+// failed.
 // Conn.mu guards it.
 //
 // Output never lies unattended: a write is under way, it is held for the end of
@@ -37,7 +38,10 @@ type sendQueue struct {
 
 	// Only while there is a sender.
 	writers  core.WakerSet // wait for room
-	flushers core.WakerSet // wait for the queue to be empty, or gone
+	flushers core.WakerSet // wait for the queue to be empty
+
+	kept    bool          // by KeepOpen; the queue then stays, for closers
+	closers core.WakerSet // wait for the descriptor to be free
 
 	err  error // permanent
 	lost bool  // err cost queued bytes

@@ -25,9 +25,10 @@ func (c *Conn) queue(ex *core.Executor) *sendQueue {
 	q := c.out.Load()
 	if q == nil {
 		q = sendQueues.Get().(*sendQueue)
-		q.ex, q.grown = ex, bookkeeping
+		q.grown = bookkeeping
 		c.out.Store(q)
 	}
+	q.ex = ex
 	return q
 }
 
@@ -38,7 +39,7 @@ func (c *Conn) unlock() {
 	case q.size > 0 || q.lingers:
 		q.sender = &sender{c: c}
 		defer core.Spawn(q.ex, q.sender) // unlocked: a closed executor cancels it at once
-	default:
+	case !q.kept:
 		c.out.Store(nil)
 		if cap(q.chunks) <= maxSlices {
 			*q = sendQueue{chunks: q.chunks}

@@ -1,10 +1,11 @@
-// Package server serves a listener with a function from connection to future,
-// on one executor for each core.
+// Package server serves listeners with functions from connection to future, on
+// one executor for each core. [Serve] is the short form of a [Server].
 //
 // Each connection goes to the worker that has the fewest, and is closed however
 // its handler ends: by a result, a panic or a cancellation. Its queued output
 // is sent first.
 //
 // A handler's error is logged: at debug level if it only says that the peer or
-// the network ended the connection, and otherwise as a warning.
+// the network ended the connection, or wraps [ErrDone], and otherwise
+// as a warning.
 package server

@@ -8,14 +8,18 @@ import (
 )
 
 type config struct {
-	workers  int
-	maxConns int
-	grace    time.Duration
-	logger   *slog.Logger
+	workers    int
+	maxConns   int
+	maxPerPeer int
+	grace      time.Duration
+	logger     *slog.Logger
 }
 
-// An Option configures [Serve] and [ServeWorkers].
+// An Option configures a server.
 type Option func(*config)
+
+// A ListenerOption configures one listener of a server.
+type ListenerOption func(*listener)
 
 // WithWorkers sets the number of executors. Zero, the default, means GOMAXPROCS.
 func WithWorkers(n int) Option { return func(c *config) { c.workers = n } }
@@ -23,6 +27,10 @@ func WithWorkers(n int) Option { return func(c *config) { c.workers = n } }
 // WithMaxConns caps the open connections, those that are closing too. Further
 // ones wait in the listener's backlog. Zero, the default, means no cap.
 func WithMaxConns(n int) Option { return func(c *config) { c.maxConns = n } }
+
+// WithMaxConnsPerPeer caps the open connections from one IP address, over all
+// listeners. Further ones are reset at once. Zero, the default, means no cap.
+func WithMaxConnsPerPeer(n int) Option { return func(c *config) { c.maxPerPeer = n } }
 
 // WithGrace sets how long handlers have to finish once the server is stopping.
 // The default is five seconds.

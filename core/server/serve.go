@@ -3,135 +3,69 @@
 package server
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"log/slog"
-	"runtime"
-	"sync"
-	"sync/atomic"
-	"time"
+	"net"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/future"
 	"github.com/rouse-rt/rouse/core/netio"
 )
 
-// Serve runs handle's future for each connection to ln, until ctx ends. It then
-// stops gracefully: it closes ln, gives the handlers a grace period, cancels
-// those that are left, and returns nil. If the listener or a poller fails, it
-// stops in the same way and returns that error.
-//
-// Handlers on different workers run at the same time.
+// Serve is [New], [Handle] and [Server.Run] for one listener.
 func Serve[F core.Future[core.Void]](ctx context.Context, ln *netio.Listener, newPoller func() (core.Poller, error),
 	handle func(*netio.Conn) F, options ...Option) error {
 	return ServeWorkers(ctx, ln, newPoller, func(*Worker) func(*netio.Conn) F { return handle }, options...)
 }
 
-// ServeWorkers is [Serve] with a handler for each worker. Before any connection
-// is accepted, setup is called on each worker's executor in turn. What it makes
-// there, that worker's handlers share without a lock.
+// ServeWorkers is [New], [HandleWorkers] and [Server.Run] for one listener.
 func ServeWorkers[F core.Future[core.Void]](ctx context.Context, ln *netio.Listener, newPoller func() (core.Poller, error),
 	setup func(*Worker) func(*netio.Conn) F, options ...Option) error {
-	s := &server[F]{ln: ln}
-	s.config = config{grace: 5 * time.Second, logger: slog.Default()}
+	s := New(newPoller, options...)
+	HandleWorkers(s, ln, setup)
+	return s.Run(ctx)
+}
+
+// Handle has s run handle's future for each connection to ln, which it then owns.
+// Handlers on different workers run at the same time.
+func Handle[F core.Future[core.Void]](s *Server, ln *netio.Listener, handle func(*netio.Conn) F, options ...ListenerOption) {
+	HandleWorkers(s, ln, func(*Worker) func(*netio.Conn) F { return handle }, options...)
+}
+
+// HandleWorkers is [Handle] with a handler for each worker. Before any connection
+// is accepted, setup is called on each worker's executor in turn. What it makes
+// there, that worker's handlers share without a lock.
+func HandleWorkers[F core.Future[core.Void]](s *Server, ln *netio.Listener, setup func(*Worker) func(*netio.Conn) F, options ...ListenerOption) {
+	s.mustNotRun("Handle")
+	l := &listener{Listener: ln}
 	for _, apply := range options {
-		apply(&s.config)
+		apply(l)
 	}
-	running, fail := context.WithCancelCause(context.Background())
-	defer fail(nil)
-	s.fail = fail
+	l.bind = func(w *Worker) starter { return (&handler[F]{w, l.header, setup(w)}).start }
+	s.listeners = append(s.listeners, l)
+}
 
-	if err := s.start(newPoller, setup); err != nil {
-		return errors.Join(err, s.stop(nil))
-	}
-	acceptor := core.Spawn(s.workers[0].ex, &acceptor[F]{server: s})
+// Adopt serves a connection that was opened elsewhere like any other, but does
+// not hold it back at the cap. It is for goroutines, and waits for Run to start
+// the workers. It closes c if it fails: with net.ErrClosed if s is stopping.
+func (s *Server) Adopt(ctx context.Context, c *netio.Conn, handle func(*Worker, *netio.Conn) core.Future[core.Void]) (err error) {
 	select {
+	case <-s.started:
+		if s.ctx.Err() != nil {
+			err = net.ErrClosed
+		}
 	case <-ctx.Done():
-	case <-running.Done():
+		err = ctx.Err()
 	}
-	cause := context.Cause(running) // before stop closes the listener under the acceptor
-	return errors.Join(cause, s.stop(acceptor))
-}
-
-type server[F core.Future[core.Void]] struct {
-	config
-	ln      *netio.Listener
-	workers []*worker[F]
-	running sync.WaitGroup
-	fail    func(error)
-
-	open    atomic.Int64 // connections
-	vacancy core.Waker   // the acceptor's task; set before the first connection
-}
-
-func (s *server[F]) start(newPoller func() (core.Poller, error), setup func(*Worker) func(*netio.Conn) F) error {
-	if s.config.workers < 0 || s.maxConns < 0 {
-		return fmt.Errorf("server: workers (%d) and the cap on connections (%d) cannot be negative", s.config.workers, s.maxConns)
+	if err != nil {
+		_ = c.Close() // nothing was written
+		return err
 	}
-	for i := range cmp.Or(s.config.workers, runtime.GOMAXPROCS(0)) {
-		p, err := newPoller()
-		if err != nil {
-			return err
-		}
-		w := &worker[F]{server: s}
-		w.index, w.ex = i, core.NewExecutor(core.WithPoller(p), core.WithLogger(s.logger))
-		s.workers = append(s.workers, w)
-		s.running.Go(func() {
-			_, err := core.BlockOn(w.ex, future.Never[core.Void]())
-			s.fail(err)      // ignored once the server is stopping
-			_ = w.ex.Close() // stop reports its error
-		})
-		if _, err := core.Spawn(w.ex, core.PollFunc[core.Void](func(*core.Context) (core.Void, error) {
-			w.handle = setup(&w.Worker)
-			return core.Void{}, nil
-		})).Wait(); err != nil {
-			return fmt.Errorf("server: setting up worker %d: %w", i, err)
-		}
+	w := s.assign()
+	h := &handler[core.Future[core.Void]]{worker: w}
+	h.handle = func(c *netio.Conn) core.Future[core.Void] {
+		first := handle
+		handle = nil // what it refers to need not live as long as the connection
+		return first(w, c)
 	}
+	h.start(w.ex, c)
 	return nil
-}
-
-func (s *server[F]) stop(acceptor *core.JoinHandle[core.Void]) (err error) {
-	end := time.Now().Add(s.grace)
-	_ = s.ln.Close() // it may be why we are stopping
-	if acceptor != nil {
-		acceptor.Abort()
-	}
-	for _, w := range s.workers {
-		w.stop()
-	}
-	for !s.idle() && time.Now().Before(end) {
-		time.Sleep(time.Millisecond)
-	}
-	for _, w := range s.workers {
-		err = errors.Join(err, w.ex.Close())
-	}
-	s.running.Wait()
-	return err
-}
-
-// idle reports whether every worker is down to the task that keeps it running.
-// They stop together because a task of one may spawn on another; such a task
-// could also slip between two readings, unless nothing was spawned meanwhile.
-func (s *server[F]) idle() bool {
-	var spawned [2]int64
-	for pass := range spawned {
-		for _, w := range s.workers {
-			stats := w.ex.Stats()
-			if stats.Tasks > 1 {
-				return false
-			}
-			spawned[pass] += stats.Spawned
-		}
-	}
-	return spawned[0] == spawned[1]
-}
-
-// leave counts a connection as gone.
-func (s *server[F]) leave() {
-	if s.open.Add(-1) == int64(s.maxConns)-1 {
-		s.vacancy.Wake()
-	}
 }

@@ -33,21 +33,29 @@ type handler = func(*netio.Conn) core.Future[core.Void]
 type rig struct {
 	t      *testing.T
 	ln     *netio.Listener
+	server *server.Server
 	stop   context.CancelFunc
 	result core.Shared[core.Void]
 	log    testkit.Log
 }
 
 func start(t *testing.T, setup func(*server.Worker) handler, options ...server.Option) *rig {
-	testkit.NoLeaks(t)
+	return startServer(t, func(s *server.Server, ln *netio.Listener) { server.HandleWorkers(s, ln, setup) }, options...)
+}
+
+func listen(t *testing.T) *netio.Listener {
 	ln, err := netio.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
+	return ln
+}
+
+func startServer(t *testing.T, configure func(*server.Server, *netio.Listener), options ...server.Option) *rig {
+	testkit.NoLeaks(t)
 	ctx, stop := context.WithCancel(t.Context())
-	r := &rig{t: t, ln: ln, stop: stop}
-	options = append([]server.Option{server.WithWorkers(2), server.WithLogger(r.log.Logger())}, options...)
-	go func() {
-		r.result.Complete(core.Void{}, server.ServeWorkers(ctx, ln, pollerkit.NewPoll, setup, options...))
-	}()
+	r := &rig{t: t, ln: listen(t), stop: stop}
+	r.server = server.New(pollerkit.NewPoll, append([]server.Option{server.WithWorkers(2), server.WithLogger(r.log.Logger())}, options...)...)
+	configure(r.server, r.ln)
+	go func() { r.result.Complete(core.Void{}, r.server.Run(ctx)) }()
 	t.Cleanup(func() { _ = r.wait() })
 	return r
 }
@@ -57,8 +65,10 @@ func (r *rig) wait() error {
 	return err
 }
 
-func (r *rig) dial() net.Conn {
-	c, err := net.Dial("tcp", r.ln.Addr().String())
+func (r *rig) dial() net.Conn { return r.dialTo(r.ln) }
+
+func (r *rig) dialTo(ln *netio.Listener) net.Conn {
+	c, err := net.Dial("tcp", ln.Addr().String())
 	require.NoError(r.t, err)
 	require.NoError(r.t, c.SetDeadline(time.Now().Add(20*time.Second)))
 	r.t.Cleanup(func() { _ = c.Close() })

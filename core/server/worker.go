@@ -3,31 +3,31 @@
 package server
 
 import (
-	"context"
-	"errors"
-	"io"
-	"log/slog"
-	"net"
-	"os"
+	"fmt"
 	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/netio"
 )
 
 // A Worker is one of a server's executors.
 type Worker struct {
+	server   *Server
 	index    int
 	ex       *core.Executor
+	conns    atomic.Int64 // whose handlers have not ended
 	stopping core.Shared[core.Void]
-	stopped  bool // executor only
+
+	// Executor only.
+	stopped    bool
+	background int64 // tasks
+	visits     int64 // by the shutdown, to see whether it is idle
 }
 
 // Index numbers the workers from 0.
 func (w *Worker) Index() int { return w.index }
 
 // Executor returns the worker's executor. The server waits for tasks spawned on
-// it as it does for handlers.
+// it as it does for handlers; see [Worker.Background] for others.
 func (w *Worker) Executor() *core.Executor { return w.ex }
 
 // Stopping returns a future that finishes when the server begins to stop. Any
@@ -48,98 +48,42 @@ func (f StoppingFuture) Poll(cx *core.Context) (core.Void, error) {
 
 func (w *Worker) stop() {
 	w.stopping.Complete(core.Void{}, nil)
-	core.Spawn(w.ex, core.PollFunc[core.Void](func(cx *core.Context) (core.Void, error) {
+	do(w.ex, func(cx *core.Context) {
 		w.stopped = true
 		cx.WakeAll()
-		return core.Void{}, nil
-	}))
+	})
 }
 
-type worker[F core.Future[core.Void]] struct {
-	Worker
-	server *server[F]
-	handle func(*netio.Conn) F
-	conns  atomic.Int64
+// Background runs f beside the worker's handlers, as a hub or a cache that serves
+// them. It goes on while they drain, and is cancelled when the server's last other
+// task has ended. If it fails, the server stops. Call it on the worker's executor:
+// in a set-up function or a handler.
+func (w *Worker) Background(f core.Future[core.Void]) {
+	w.background++
+	core.Spawn(w.ex, &background{w, f})
 }
 
-// A session is the task of one connection, until its descriptor is free. It makes
-// the handler's future at its first poll, so that all of the handler runs on the worker.
-type session[F core.Future[core.Void]] struct {
-	worker  *worker[F]
-	conn    *netio.Conn
-	handler F
-	started atomic.Bool // handler is set; read by TaskName
-	ended   bool        // the handler has finished or been cancelled
+type background struct {
+	w *Worker
+	f core.Future[core.Void]
 }
 
-func (s *session[F]) Poll(cx *core.Context) (core.Void, error) {
-	if !s.started.Load() {
-		_ = s.conn.Claim(cx) // nobody else has it yet
-		s.handler = s.worker.handle(s.conn)
-		s.started.Store(true)
+func (b *background) Poll(cx *core.Context) (core.Void, error) {
+	_, err := b.f.Poll(cx)
+	if err == core.ErrPending {
+		return core.Void{}, err
 	}
-	if !s.ended {
-		_, err := s.handler.Poll(cx)
-		if err == core.ErrPending {
-			return core.Void{}, err
-		}
-		if s.ended = true; err != nil {
-			s.report(core.Final(err))
-		}
-		s.worker.conns.Add(-1)
+	if b.w.background--; err != nil {
+		b.w.server.failOn(fmt.Errorf("server: background task %s: %w", b.TaskName(), err))
 	}
-	return closing{s.worker.server.leave, s.conn}.Poll(cx)
+	return core.Void{}, nil
 }
 
-// Cancel comes after a panic, or as the executor closes.
-func (s *session[F]) Cancel() {
-	// Also if the handler's Cancel panics.
-	defer core.Spawn(s.worker.ex, closing{s.worker.server.leave, s.conn})
-	if !s.ended {
-		s.worker.conns.Add(-1)
-		if s.started.Load() {
-			core.Cancel(s.handler)
-		}
-	}
+// Cancel comes after a panic, which the executor logs, or as the server stops.
+func (b *background) Cancel() {
+	b.w.background--
+	b.w.server.fail(fmt.Errorf("server: background task %s was cut short", b.TaskName()))
+	core.Cancel(b.f)
 }
 
-// closing closes a connection, which counts against the cap while it lingers.
-type closing struct {
-	leave func()
-	conn  *netio.Conn
-}
-
-func (c closing) Poll(cx *core.Context) (core.Void, error) {
-	err := c.conn.PollClose(cx)
-	if err == nil {
-		c.leave()
-	}
-	return core.Void{}, err
-}
-
-func (c closing) Cancel() { _ = c.conn.Close() } // the handler may have closed it
-
-func (s *session[F]) TaskName() string {
-	if s.started.Load() {
-		return core.TaskName(s.handler)
-	}
-	return core.TaskName(s.worker.handle)
-}
-
-func (s *session[F]) report(err error) {
-	level, logger := slog.LevelWarn, s.worker.server.logger
-	if routine(err) {
-		level = slog.LevelDebug
-	}
-	if ctx := context.Background(); logger.Enabled(ctx, level) {
-		logger.Log(ctx, level, "server: handler failed", "peer", s.conn.RemoteAddr().String(), "error", err)
-	}
-}
-
-// routine reports whether err is just one of the ways that peers leave.
-func routine(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Op != "dial" && op.Op != "listen" && !errors.Is(err, core.ErrWrongExecutor)
-	}
-	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, os.ErrDeadlineExceeded)
-}
+func (b *background) TaskName() string { return core.TaskName(b.f) }

@@ -39,6 +39,9 @@ type Conn interface {
 	// Abort drops the output, resets the connection and releases it now. It is
 	// safe from any goroutine.
 	Abort() error
+	// KeepOpen keeps a server from closing the connection when its handler returns.
+	// The caller then has to.
+	KeepOpen()
 
 	// The rest are as in net.Conn.
 	SetDeadline(t time.Time) error

@@ -18,7 +18,7 @@ type lane[C any] struct {
 	call     C
 	state    laneState
 	err      error // the call's result
-	closed   bool
+	closed   error // what calls give from now on
 	task     core.WakerSet
 	deadline time.Time
 	alarm    *time.Timer
@@ -61,8 +61,8 @@ func (l *lane[C]) do(call C) (C, error) {
 }
 
 func (l *lane[C]) obstacle() error {
-	if l.closed {
-		return net.ErrClosed
+	if l.closed != nil {
+		return l.closed
 	}
 	if !l.deadline.IsZero() && time.Until(l.deadline) <= 0 {
 		return os.ErrDeadlineExceeded
@@ -74,7 +74,7 @@ func (l *lane[C]) obstacle() error {
 func (l *lane[C]) serve(cx *core.Context, poll func(*core.Context, *C) error) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed {
+	if l.closed != nil {
 		return false
 	}
 	if l.state == asked {
@@ -90,7 +90,7 @@ func (l *lane[C]) serve(cx *core.Context, poll func(*core.Context, *C) error) bo
 func (l *lane[C]) setDeadline(t time.Time) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed {
+	if l.closed != nil {
 		return net.ErrClosed
 	}
 	if l.deadline = t; !t.IsZero() {
@@ -115,17 +115,24 @@ func (l *lane[C]) ring() {
 }
 
 // close gives net.ErrClosed if it is not the first.
-func (l *lane[C]) close() error {
+func (l *lane[C]) close(reason error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed {
+	if l.closed != nil {
 		return net.ErrClosed
 	}
-	l.closed = true
+	l.closed = reason
 	if l.alarm != nil {
 		l.alarm.Stop()
 	}
 	l.changed.Broadcast()
 	l.task.Wake(nil)
 	return nil
+}
+
+// reason returns what the lane was closed with.
+func (l *lane[C]) reason() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.closed
 }

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"runtime"
@@ -13,23 +14,39 @@ import (
 // NetConn returns a net.Conn for goroutines, which owns c and also has CloseWrite.
 // A task does its reads and writes, so they go on only while the executor runs,
 // and no task may call them. That task ends when the net.Conn is closed, and
-// closes it if it is cancelled.
+// closes it if it is cancelled. A server's handler may return meanwhile.
 func NetConn(on core.Spawner, c Conn) net.Conn {
-	b := &bridge{conn: c}
-	b.reads.init()
-	b.writes.init()
-	b.ends.init()
-	nc := &netConn{b, c.LocalAddr(), c.RemoteAddr()}
-	runtime.AddCleanup(nc, func(b *bridge) { _ = b.hangUp() }, b)
+	c.KeepOpen()
+	b, nc := NewBridge(c)
 	core.Spawn(on, b)
 	return nc
 }
 
-// A bridge is the task behind a netConn.
-type bridge struct {
+// A Bridge is the future behind a [NetConn], for a task that lends its connection
+// to goroutines and may take it back.
+type Bridge struct {
 	conn          Conn // the task's alone
 	reads, writes lane[transfer]
 	ends          lane[core.Void] // CloseWrite waits for no write, and has no deadline
+}
+
+// NewBridge returns a net.Conn for c, whose calls go on while b is awaited.
+func NewBridge(c Conn) (b *Bridge, nc net.Conn) {
+	b = &Bridge{conn: c}
+	b.reads.init()
+	b.writes.init()
+	b.ends.init()
+	lent := &netConn{b, c.LocalAddr(), c.RemoteAddr()}
+	runtime.AddCleanup(lent, func(b *Bridge) { _ = b.hangUp() }, b)
+	return b, lent
+}
+
+var errReturned = fmt.Errorf("%w: it has gone back to its task", net.ErrClosed)
+
+// Return closes the net.Conn and leaves the Conn open, for the task. It is safe
+// from any goroutine, and gives net.ErrClosed if the net.Conn was closed already.
+func (b *Bridge) Return() error {
+	return b.ends.close(errReturned)
 }
 
 // A transfer is a Read or a Write.
@@ -38,20 +55,26 @@ type transfer struct {
 	n int
 }
 
-func (b *bridge) Poll(cx *core.Context) (core.Void, error) {
+// Poll finishes once the net.Conn is closed, and reports whether that was by
+// Return. If not, it has closed the Conn.
+func (b *Bridge) Poll(cx *core.Context) (returned bool, err error) {
 	if b.ends.serve(cx, b.end) && b.reads.serve(cx, b.read) && b.writes.serve(cx, b.write) {
-		return core.Void{}, core.ErrPending
+		return false, core.ErrPending
 	}
-	b.Cancel()
-	return core.Void{}, nil
+	if b.ends.reason() != errReturned {
+		b.Cancel()
+		return false, nil
+	}
+	_ = b.hangUp() // for the other lanes
+	return true, nil
 }
 
-func (b *bridge) read(cx *core.Context, t *transfer) (err error) {
+func (b *Bridge) read(cx *core.Context, t *transfer) (err error) {
 	t.n, err = b.conn.PollRead(cx, t.p)
 	return err
 }
 
-func (b *bridge) write(cx *core.Context, t *transfer) error {
+func (b *Bridge) write(cx *core.Context, t *transfer) error {
 	for t.n < len(t.p) {
 		if !cx.Proceed() {
 			return core.ErrPending
@@ -68,23 +91,24 @@ func (b *bridge) write(cx *core.Context, t *transfer) error {
 	return b.conn.PollFlush(cx)
 }
 
-func (b *bridge) end(*core.Context, *core.Void) error { return b.conn.CloseWrite() }
+func (b *Bridge) end(*core.Context, *core.Void) error { return b.conn.CloseWrite() }
 
-func (b *bridge) Cancel() {
+// Cancel closes both.
+func (b *Bridge) Cancel() {
 	_ = b.hangUp()     // a second time, if the goroutines were first
 	_ = b.conn.Close() // their Close has returned already
 }
 
-func (b *bridge) hangUp() error {
-	err := b.reads.close()
-	_, _ = b.writes.close(), b.ends.close()
+func (b *Bridge) hangUp() error {
+	err := b.ends.close(net.ErrClosed)
+	_, _ = b.reads.close(net.ErrClosed), b.writes.close(net.ErrClosed)
 	return err
 }
 
 // A netConn is apart from its bridge, which the executor keeps alive, so that one
 // that becomes unreachable can be closed.
 type netConn struct {
-	b             *bridge
+	b             *Bridge
 	local, remote net.Addr
 }
 

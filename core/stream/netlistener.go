@@ -37,7 +37,7 @@ func (l *netListener) Accept() (net.Conn, error) {
 func (l *netListener) Addr() net.Addr { return l.ln.Addr() }
 
 func (l *netListener) Close() error {
-	_ = l.accepts.close() // ln reports a second Close
+	_ = l.accepts.close(net.ErrClosed) // ln reports a second Close
 	return l.ln.Close()
 }
 

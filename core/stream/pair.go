@@ -208,6 +208,7 @@ func (d *duct) setDeadline(s *side, t time.Time) error {
 	return nil
 }
 
+func (*pairEnd) KeepOpen()            {}
 func (*pairEnd) LocalAddr() net.Addr  { return pairAddr{} }
 func (*pairEnd) RemoteAddr() net.Addr { return pairAddr{} }
 

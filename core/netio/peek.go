@@ -1,0 +1,24 @@
+//go:build unix
+
+package netio
+
+import (
+	"io"
+	"syscall"
+
+	"github.com/rouse-rt/rouse/core"
+)
+
+// PollPeek is [Conn.PollRead] on a socket, but leaves the bytes to be read. It is
+// ready for as long as any are there, so it cannot wait for more.
+func (c *Conn) PollPeek(cx *core.Context, p []byte) (n int, err error) {
+	if err = c.enter(cx); err == nil && len(p) > 0 {
+		err = c.try(cx, core.Readable, func(fd int) (err error) {
+			if n, _, err = syscall.Recvfrom(fd, p, syscall.MSG_PEEK|syscall.MSG_DONTWAIT); n == 0 && err == nil {
+				return io.EOF
+			}
+			return err
+		})
+	}
+	return max(n, 0), c.wrap("read", err)
+}
