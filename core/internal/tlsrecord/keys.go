@@ -1,0 +1,120 @@
+package tlsrecord
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/sha256"
+	"crypto/sha512"
+	"crypto/subtle"
+	"crypto/tls"
+	"encoding/binary"
+	"hash"
+	"sync/atomic"
+)
+
+const (
+	ivSize  = 12 // section 5.3
+	tagSize = 16
+)
+
+// suites are the cipher suites of appendix B.4 that use AES-GCM.
+var suites = map[uint16]struct {
+	hash                func() hash.Hash
+	secretSize, keySize int
+}{
+	tls.TLS_AES_128_GCM_SHA256: {sha256.New, sha256.Size, 16},
+	tls.TLS_AES_256_GCM_SHA384: {sha512.New384, sha512.Size384, 32},
+}
+
+// keys protect the records of one direction.
+type keys struct {
+	expanded atomic.Pointer[expandedKey] // made from key on demand; anybody may clear it
+	seq      uint64                      // of the next record
+	secret   [sha512.Size384]byte
+	key      [32]byte
+	iv       [ivSize]byte
+	suite    uint16
+}
+
+// An expandedKey takes several times the memory of all the rest.
+type expandedKey struct {
+	cipher.AEAD
+	nonce [ivSize]byte // here, since it would escape from the stack
+}
+
+// must is for calls that fail only on sizes, which are constants here.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// expandLabel is HKDF-Expand-Label of section 7.1, on the secret and with an empty context.
+func (k *keys) expandLabel(label string, length int) []byte {
+	suite := suites[k.suite]
+	label = "tls13 " + label
+	info := string([]byte{0, byte(length), byte(len(label))}) + label + "\x00"
+	return must(hkdf.Expand(suite.hash, k.secret[:suite.secretSize], info, length))
+}
+
+// setSecret derives the key and the IV (section 7.3), and restarts the sequence (section 5.3).
+func (k *keys) setSecret(secret []byte) {
+	copy(k.secret[:], secret)
+	copy(k.key[:], k.expandLabel("key", suites[k.suite].keySize))
+	copy(k.iv[:], k.expandLabel("iv", ivSize))
+	k.seq = 0
+	k.expanded.Store(nil)
+}
+
+// update moves to the next traffic secret (section 7.2).
+func (k *keys) update() { k.setSecret(k.expandLabel("traffic upd", suites[k.suite].secretSize)) }
+
+// forget erases the keys. With no suite, using them would panic.
+func (k *keys) forget() {
+	clear(k.secret[:])
+	clear(k.key[:])
+	clear(k.iv[:])
+	k.suite = 0
+	k.expanded.Store(nil)
+}
+
+// next returns the cipher, with the nonce of the next record (section 5.3).
+func (k *keys) next() *expandedKey {
+	e := k.expanded.Load()
+	if e == nil {
+		e = &expandedKey{AEAD: must(cipher.NewGCM(must(aes.NewCipher(k.key[:suites[k.suite].keySize]))))}
+		k.expanded.Store(e)
+	}
+	var padded [ivSize]byte
+	binary.BigEndian.PutUint64(padded[ivSize-8:], k.seq)
+	subtle.XORBytes(e.nonce[:], padded[:], k.iv[:])
+	return e
+}
+
+// seal appends a record without padding (section 5.2). Nothing else encrypts, and
+// it always counts, so no nonce is used twice whatever becomes of the record.
+func (k *keys) seal(dst []byte, contentType byte, content []byte) []byte {
+	start := len(dst)
+	dst = append(dst, typeApplicationData, 3, 3)
+	dst = binary.BigEndian.AppendUint16(dst, uint16(len(content)+1+tagSize))
+	body := len(dst)
+	dst = append(append(dst, content...), contentType)
+	e := k.next()
+	k.seq++
+	// Seal's output may overlap its input only exactly, and its additional data not at all.
+	return append(dst[:body], e.Seal(dst[body:body], e.nonce[:], dst[body:], dst[start:body])...)
+}
+
+// open decrypts a whole record in place, and returns its TLSInnerPlaintext (section 5.2).
+func (k *keys) open(record []byte) (inner []byte, ok bool) {
+	header, body := record[:HeaderSize], record[HeaderSize:]
+	e := k.next()
+	inner, err := e.Open(body[:0], e.nonce[:], body, header)
+	if err != nil {
+		return nil, false
+	}
+	k.seq++
+	return inner, true
+}
