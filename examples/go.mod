@@ -3,6 +3,9 @@ module github.com/rouse-rt/rouse/examples
 go 1.26.0
 
 require (
+	github.com/cloudflare/tableflip v1.2.3
+	github.com/coreos/go-systemd/v22 v22.7.0
+	github.com/pires/go-proxyproto v0.15.0
 	github.com/redis/go-redis/v9 v9.24.1
 	github.com/rouse-rt/rouse/core v0.0.0-00010101000000-000000000000
 	github.com/rouse-rt/rouse/poller-gnet v0.0.0-00010101000000-000000000000
@@ -12,7 +15,6 @@ require (
 	golang.org/x/mod v0.42.0
 	golang.org/x/net v0.61.0
 	golang.org/x/sync v0.24.0
-	golang.org/x/sys v0.50.0
 )
 
 require golang.org/x/tools v0.52.0 // indirect
@@ -28,6 +30,7 @@ require (
 	go.uber.org/multierr v1.11.0 // indirect
 	go.uber.org/zap v1.27.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
+	golang.org/x/sys v0.50.0 // indirect
 	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
 )
 

@@ -37,6 +37,7 @@ const (
 	foreign                 // it was adopted, or a Control function has seen it
 	wasBlocking             // a file that we made non-blocking, which Close undoes
 	closing                 // Close or Abort has been called; a sender may still use the descriptor
+	inherits                // options from a listener that others have seen
 	ending                  // the end of the stream follows the output
 	ended                   // it has been sent
 	sendFailed              // the send queue has the error
@@ -123,7 +124,7 @@ func (d *desc) destroy() error {
 	if original := d.info.original; original != nil {
 		_ = syscall.Close(*original) // a pipe or terminal has no error to report
 	}
-	if err := sysClose(int(d.fd), d.info.anySocket()); err != nil {
+	if err := sysClose(int(d.fd), d.info.anySocket(), d.is(exposed|foreign|inherits)); err != nil {
 		return err
 	}
 	return detachErr

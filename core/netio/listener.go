@@ -156,7 +156,9 @@ func (f AcceptFuture) Poll(cx *core.Context) (c *Conn, err error) {
 			return syscall.EINTR // that peer gave up; try the next
 		}
 		if err == nil {
-			c = f.l.accepted(fd, peer)
+			if c = f.l.accepted(fd, peer); f.l.mayBeShared() {
+				c.set(inherits)
+			}
 		}
 		return err
 	})

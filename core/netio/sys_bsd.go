@@ -23,7 +23,7 @@ func sysRead(fd int, p []byte, _ bool) (int, error) { return syscall.Read(fd, p)
 // The Go runtime ignores the SIGPIPE that a write may raise.
 func sysWrite(fd int, p []byte, _ bool) (int, error) { return syscall.Write(fd, p) }
 
-func sysClose(fd int, _ bool) error { return syscall.Close(fd) }
+func sysClose(fd int, _, _ bool) error { return syscall.Close(fd) }
 
 // sysReadable reports false only if a read would have to wait.
 func sysReadable(fd int) bool {

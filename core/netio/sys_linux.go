@@ -47,17 +47,17 @@ func sysWrite(fd int, p []byte, socket bool) (int, error) {
 	return int(n), nil
 }
 
-func sysClose(fd int, socket bool) error {
+// Only somebody else can have set SO_LINGER, so only a shared socket is asked.
+func sysClose(fd int, socket, shared bool) error {
 	if !socket {
 		return syscall.Close(fd)
 	}
-	var linger unix.Linger
-	size := uint32(unix.SizeofLinger)
-	_, _, _ = syscall.RawSyscall6(unix.SYS_GETSOCKOPT, uintptr(fd), unix.SOL_SOCKET, unix.SO_LINGER,
-		uintptr(unsafe.Pointer(&linger)), uintptr(unsafe.Pointer(&size)), 0)
-	if linger.Onoff != 0 && linger.Linger != 0 { // then close sleeps, non-blocking or not
-		go syscall.Close(fd) //nolint:errcheck // Linux does not report how lingering ended
-		return nil
+	if shared {
+		if l, err := unix.GetsockoptLinger(fd, unix.SOL_SOCKET, unix.SO_LINGER); err == nil && l.Onoff != 0 && l.Linger != 0 {
+			// Close then sleeps, non-blocking or not.
+			go syscall.Close(fd) //nolint:errcheck // Linux does not report how lingering ended
+			return nil
+		}
 	}
 	if _, _, errno := syscall.RawSyscall(unix.SYS_CLOSE, uintptr(fd), 0, 0); errno != 0 {
 		return errno

@@ -2,6 +2,14 @@
 package apptest
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
 	"os"
 	"os/exec"
 	"testing"
@@ -51,4 +59,21 @@ func EachPoller(t *testing.T, test func(t *testing.T, s *child.Server), args ...
 			test(t, Start(t, append([]string{"-poller", p.Name}, args...)...))
 		})
 	}
+}
+
+// WriteCertificate writes a new certificate for 127.0.0.1, with its key, to file.
+// It returns the configuration of a client that trusts it.
+func WriteCertificate(t *testing.T, file string) *tls.Config {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	require.NoError(t, err)
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "rouse"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
+	cert, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	require.NoError(t, err)
+	secret, err := x509.MarshalPKCS8PrivateKey(key)
+	require.NoError(t, err)
+	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret})...)
+	require.NoError(t, os.WriteFile(file, both, 0o600))
+	config := &tls.Config{RootCAs: x509.NewCertPool()}
+	config.RootCAs.AppendCertsFromPEM(both)
+	return config
 }

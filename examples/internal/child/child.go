@@ -4,6 +4,7 @@ package child
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
@@ -54,6 +55,9 @@ func (s *Server) Stdout() string { return s.stdout.String() }
 
 // Stderr returns what the server has logged so far.
 func (s *Server) Stderr() string { return s.stderr.String() }
+
+// Signal sends sig to the process.
+func (s *Server) Signal(sig os.Signal) error { return s.cmd.Process.Signal(sig) }
 
 // Stop sends SIGTERM and calls Wait.
 func (s *Server) Stop(limit time.Duration) error {
