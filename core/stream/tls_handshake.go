@@ -3,14 +3,11 @@ package stream
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net"
-	"runtime/debug"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
@@ -28,19 +25,25 @@ const DefaultHandshakeTimeout = 10 * time.Second
 // times out (os.ErrDeadlineExceeded) or is cancelled, it closes the connection.
 type Handshake struct {
 	conn    *TLSConn
+	stock   *stockTLS // its tls.Conn is made with the goroutine
+	config  *tls.Config
 	refusal error // why it cannot start
 	server  bool
 	polled  bool
 	timeout time.Duration
 	timer   core.Timer
 	worker  *handshaker // nil until the goroutine starts
-	hungry  bool        // the goroutine waits for input
+
+	limiter *HandshakeLimiter // nil for a client, and after the end
+	slot    handshakeSlot
+	hello   clientHello
 }
 
-// TLSServer returns the server's side of a handshake on c, which it owns.
+// TLSServer returns the server's side of a handshake on c, which it owns. It is
+// subject to [DefaultHandshakeLimiter]. For small idle connections, see [Compact].
 func TLSServer(c Conn, config *tls.Config) *Handshake {
-	h := newHandshake(c, config, tls.Server)
-	h.server = true
+	h := newHandshake(c, config)
+	h.server, h.limiter = true, DefaultHandshakeLimiter
 	return h
 }
 
@@ -48,16 +51,16 @@ func TLSServer(c Conn, config *tls.Config) *Handshake {
 // tls.Client, config has ServerName or InsecureSkipVerify. Renegotiation is not
 // supported.
 func TLSClient(c Conn, config *tls.Config) *Handshake {
-	h := newHandshake(c, config, tls.Client)
+	h := newHandshake(c, config)
 	if config != nil && config.Renegotiation != tls.RenegotiateNever {
 		h.refusal = fmt.Errorf("stream: TLS renegotiation: %w", errors.ErrUnsupported)
 	}
 	return h
 }
 
-func newHandshake(c Conn, config *tls.Config, side func(net.Conn, *tls.Config) *tls.Conn) *Handshake {
-	h := &Handshake{conn: &TLSConn{conn: c, wire: wire{raw: New(c)}}, timeout: DefaultHandshakeTimeout}
-	h.conn.tls = side(&h.conn.wire, config)
+func newHandshake(c Conn, config *tls.Config) *Handshake {
+	h := &Handshake{conn: &TLSConn{raw: *New(c)}, config: config, timeout: DefaultHandshakeTimeout}
+	h.stock = &stockTLS{wire: wire{raw: &h.conn.raw}}
 	if config == nil {
 		h.refusal = errors.New("stream: the tls.Config is nil")
 	}
@@ -71,6 +74,15 @@ func (h *Handshake) WithTimeout(d time.Duration) *Handshake {
 	return h
 }
 
+// WithLimiter sets the limiter of a server's handshake, before its first poll, and
+// returns h. Nil changes nothing.
+func (h *Handshake) WithLimiter(l *HandshakeLimiter) *Handshake {
+	if h.server && l != nil {
+		h.limiter = l
+	}
+	return h
+}
+
 // Poll implements [core.Future].
 func (h *Handshake) Poll(cx *core.Context) (*TLSConn, error) {
 	if !h.polled {
@@ -80,6 +92,9 @@ func (h *Handshake) Poll(cx *core.Context) (*TLSConn, error) {
 	err := h.refusal
 	if err == nil {
 		err = h.advance(cx)
+	}
+	if err == core.ErrPending && h.limiter != nil && h.worker != nil {
+		err = h.checkStall(cx)
 	}
 	if err == core.ErrPending {
 		if h.timeout == 0 || !fired(cx, &h.timer) {
@@ -91,117 +106,129 @@ func (h *Handshake) Poll(cx *core.Context) (*TLSConn, error) {
 		h.Cancel()
 		return nil, err
 	}
-	h.stop()
-	h.conn.wire.handshake, h.conn.wire.ex = nil, cx.Executor()
+	h.conn.records, h.conn.ex, h.stock.wire.handshake = h.stock, cx.Executor(), nil
+	if t := h.worker.takeover; t != nil {
+		h.conn.records = t.finish(h.stock)
+	}
+	h.stop(h.conn)
 	return h.conn, nil
+}
+
+// start starts the goroutine, on a server once the hello is whole and its turn has come.
+func (h *Handshake) start(cx *core.Context) error {
+	w, side := &h.stock.wire, tls.Client
+	if h.server {
+		side = tls.Server
+		if err := h.hello.poll(cx, w); err != nil {
+			return err
+		}
+		if err := h.limiter.acquire(cx, &h.slot); err == core.ErrPending {
+			return h.waitInLine(cx)
+		} else if err != nil {
+			return err
+		}
+	}
+	h.stock.tls = side(w, h.config)
+	h.worker = startHandshaker(h.stock, h.config, h.hello.records)
+	h.hello.records = nil
+	return nil
+}
+
+// waitInLine reads, so that a client that has left costs no handshake.
+func (h *Handshake) waitInLine(cx *core.Context) error {
+	raw := &h.conn.raw
+	if raw.Buffered() == 0 && !raw.eof {
+		if err := raw.fill(cx); err != nil {
+			return err
+		}
+	}
+	if raw.eof {
+		return raw.endOfInput()
+	}
+	return core.ErrPending
 }
 
 // advance carries bytes to and from the goroutine until that is done.
 func (h *Handshake) advance(cx *core.Context) error {
-	w := &h.conn.wire
-	if w.raw.closed {
+	if h.conn.raw.closed {
 		return net.ErrClosed
 	}
-	for {
-		// A server starts no goroutine for a client that says nothing.
-		for (h.hungry || h.worker == nil && h.server) && !w.ready() {
-			if err := w.raw.fill(cx); err != nil {
+	if h.worker == nil {
+		if err := h.start(cx); err != nil {
+			return err
+		}
+	}
+	for w, worker := &h.stock.wire, h.worker; ; worker.hungry = true {
+		if worker.hungry {
+			if err := w.await(cx); err != nil {
 				return err
 			}
+			worker.feed(bytes.Clone(w.take(math.MaxInt)))
 		}
-		if h.worker == nil {
-			h.worker = startHandshaker(h.conn)
-		} else if h.hungry {
-			h.hungry = false
-			h.worker.feed(bytes.Clone(w.take(math.MaxInt)))
-		}
-		done, err := h.worker.paused.Poll(cx)
+		done, err := worker.paused.Poll(cx)
 		if err == core.ErrPending {
 			return err
 		}
-		if len(h.worker.out) > 0 { // after a failure, the alert
-			sent := output.Put(cx, h.conn.conn, netio.Wait, h.worker.out)
+		if worker.pausedAt.IsZero() {
+			worker.pausedAt = time.Now()
+		}
+		if len(worker.out) > 0 { // after a failure, the alert
+			sent := output.Put(cx, w.raw.conn, netio.Wait, worker.out)
 			if sent == core.ErrPending {
 				return sent
 			}
 			err = cmp.Or(err, sent)
 		}
-		h.worker.out = nil
+		worker.out = nil
 		if done || err != nil {
 			w.raw.trim()
 			return err
 		}
-		h.hungry = true
 	}
+}
+
+// checkStall follows a pending advance. It fails a handshake that waits for its
+// peer, if the limiter needs the room.
+func (h *Handshake) checkStall(cx *core.Context) error {
+	worker := h.worker
+	if worker.pausedAt.IsZero() {
+		return core.ErrPending
+	}
+	if fired(cx, &worker.stallCheck) {
+		// An executor that is behind must not blame the peer.
+		_, err := core.LastTry(cx, core.PollFunc[core.Void](func(cx *core.Context) (core.Void, error) {
+			return core.Void{}, h.advance(cx)
+		}))
+		if err != core.ErrPending {
+			return err
+		}
+		if !worker.pausedAt.IsZero() && h.limiter.evict(&h.slot, worker.waited+time.Since(worker.pausedAt)) {
+			return errEvicted
+		}
+		worker.stallCheck.Reset(leastPatience)
+		cx.Wake(cx.Waker()) // to wait for it
+	}
+	return core.ErrPending
 }
 
 // Cancel closes the connection.
 func (h *Handshake) Cancel() {
-	h.stop()
-	_ = h.conn.wire.raw.Close() // the handshake's failure is the one to report
+	h.stop(nil)
+	_ = h.conn.raw.Close() // the handshake's failure is the one to report
 }
 
 // Discard closes a connection that nobody will get.
 func (*Handshake) Discard(c *TLSConn) { _ = c.Close() }
 
-func (h *Handshake) stop() {
+// stop lets go of everything, since a task may keep h for as long as the connection.
+func (h *Handshake) stop(result *TLSConn) {
 	h.timer.Stop()
 	if h.worker != nil {
+		h.worker.stallCheck.Stop()
 		h.worker.cancel()
-		h.worker = nil
 	}
-}
-
-// A handshaker is the goroutine of a handshake. It and the task take turns at
-// these fields: the task's turn is from the completion of paused until feed.
-type handshaker struct {
-	in, out []byte
-	paused  *core.Shared[bool] // true when the handshake is over
-	fed     chan core.Void
-	ctx     context.Context
-	cancel  context.CancelFunc
-}
-
-func startHandshaker(c *TLSConn) *handshaker {
-	h := &handshaker{paused: new(core.Shared[bool]), fed: make(chan core.Void, 1)}
-	h.ctx, h.cancel = context.WithCancel(context.Background())
-	c.wire.handshake = h
-	go func() {
-		var err error
-		returned := false
-		defer func() {
-			if !returned {
-				err = &core.PanicError{Value: recover(), Stack: debug.Stack()}
-			}
-			if h.ctx.Err() == nil {
-				h.paused.Complete(true, err)
-			}
-		}()
-		err = c.tls.HandshakeContext(h.ctx)
-		returned = true
-	}()
-	return h
-}
-
-// feed gives the goroutine its turn, with no bytes at the end of the stream.
-func (h *handshaker) feed(in []byte) {
-	h.in, h.paused = in, new(core.Shared[bool])
-	h.fed <- core.Void{}
-}
-
-func (h *handshaker) read(p []byte) (int, error) {
-	if len(h.in) == 0 {
-		h.paused.Complete(false, nil)
-		select {
-		case <-h.fed:
-		case <-h.ctx.Done():
-			return 0, net.ErrClosed
-		}
-		if len(h.in) == 0 {
-			return 0, io.EOF
-		}
+	if h.limiter != nil {
+		h.limiter.release(&h.slot, result)
 	}
-	n := copy(p, h.in)
-	h.in = h.in[n:]
-	return n, nil
+	h.worker, h.limiter, h.stock, h.hello = nil, nil, nil, clientHello{}
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,7 +21,7 @@ import (
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
-// configs trust each other, in virtual time too.
+// configs trust each other, in virtual time too. Under TestAgainOnCompactTLS the server's is compact.
 func configs(t testing.TB) (client, server *tls.Config) {
 	public, private, err := ed25519.GenerateKey(nil)
 	must(t, err)
@@ -32,7 +33,11 @@ func configs(t testing.TB) (client, server *tls.Config) {
 	pool := x509.NewCertPool()
 	pool.AddCert(leaf)
 	certs := []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: private}}
-	return &tls.Config{ServerName: "rouse.test", RootCAs: pool, Certificates: certs}, &tls.Config{Certificates: certs, ClientCAs: pool}
+	server = &tls.Config{Certificates: certs, ClientCAs: pool}
+	if strings.HasPrefix(t.Name(), "TestAgainOnCompactTLS/") {
+		server = stream.Compact(server)
+	}
+	return &tls.Config{ServerName: "rouse.test", RootCAs: pool, Certificates: certs}, server
 }
 
 func shakeHands(t testing.TB, co *core.Co, a, b stream.Conn, client, server *tls.Config) (c, s *stream.TLSConn) {

@@ -23,18 +23,24 @@ const (
 // reads come from raw's buffer, and writes go to the send queue.
 type wire struct {
 	raw       *Stream
-	handshake *handshaker    // set while a goroutine runs the handshake
-	cx        *core.Context  // set during a read or a write
-	ex        *core.Executor // of the last one
-	left      int32          // of the record that is being handed over
+	handshake *handshaker   // set while a goroutine runs the handshake
+	cx        *core.Context // set during a call
+	left      int32         // of the record that is being handed over
 	excess    int32
-	writing   bool // the call is inside a write that has begun
+	call      wireCall
 }
 
-func (w *wire) enter(cx *core.Context, writing bool) {
-	w.cx, w.ex, w.writing = cx, cx.Executor(), writing
-}
-func (w *wire) leave() { w.cx = nil }
+// A wireCall is what crypto/tls has been asked to do.
+type wireCall uint8
+
+const (
+	reading wireCall = iota
+	writing          // inside a write that has begun
+	closing
+)
+
+func (w *wire) enter(cx *core.Context, call wireCall) { w.cx, w.call = cx, call }
+func (w *wire) leave()                                { w.cx = nil }
 
 // wouldBlock is temporary, which tells crypto/tls to keep its state.
 type wouldBlock struct{}
@@ -49,6 +55,18 @@ func (w *wire) ready() bool {
 	return n >= recordHeader || n > 0 && w.left > 0 || w.raw.eof
 }
 
+// await finishes when take has something to give.
+func (w *wire) await(cx *core.Context) error {
+	for !w.ready() {
+		if err := w.raw.fill(cx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func recordSize(header []byte) int { return recordHeader + int(binary.BigEndian.Uint16(header[3:])) }
+
 // take consumes up to most bytes, and none at the end of the stream. It stops at
 // the end of a record. So crypto/tls never holds input that nobody knows of, and
 // its buffer, which never shrinks, stays the size of one record.
@@ -57,7 +75,7 @@ func (w *wire) take(most int) []byte {
 	if w.left == 0 {
 		w.left = recordHeader
 		if len(data) >= recordHeader {
-			w.left += int32(binary.BigEndian.Uint16(data[3:]))
+			w.left = int32(recordSize(data))
 		}
 	}
 	data = data[:min(len(data), int(w.left), most)]
@@ -81,14 +99,14 @@ func (w *wire) Read(p []byte) (int, error) {
 
 func (w *wire) Write(p []byte) (int, error) {
 	if h := w.handshake; h != nil {
-		h.out = append(h.out, p...)
+		h.write(p)
 		return len(p), nil
 	}
-	switch c := w.raw.conn; {
-	case w.cx == nil: // close_notify
-		return len(p), output.Put(w.ex.NoWaitContext(), c, netio.Exceed, p)
-	case w.writing:
-		return len(p), output.Write(w.cx, c, p)
+	switch w.call {
+	case closing:
+		return len(p), output.Put(w.cx, w.raw.conn, netio.Exceed, p)
+	case writing:
+		return len(p), output.Write(w.cx, w.raw.conn, p)
 	default:
 		return len(p), w.reply(p)
 	}
