@@ -1,7 +1,7 @@
 // Kv is a key-value server that speaks the Redis protocol. It has PING, ECHO, GET,
 // SET with EX and PX, DEL, INCR, EXPIRE, TTL, PUBLISH and SUBSCRIBE. With -cert and
-// -key it serves TLS. Values have up to 16 MB, and a client that leaves 64 MB of
-// replies unread is disconnected.
+// -key it serves TLS, which is compact unless -stock-tls is given. Values have up to
+// 16 MB, and a client that leaves 64 MB of replies unread is disconnected.
 package main
 
 import (
@@ -12,12 +12,14 @@ import (
 
 	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/server"
+	"github.com/rouse-rt/rouse/core/stream"
 	"github.com/rouse-rt/rouse/examples/internal/app"
 )
 
 func main() {
 	certFile := flag.String("cert", "", "TLS certificate `file`, in PEM")
 	keyFile := flag.String("key", "", "TLS key `file`, in PEM")
+	stockTLS := flag.Bool("stock-tls", false, "stay on crypto/tls after the handshake, at some kilobytes for each connection")
 	app.Main(func(ctx context.Context, a app.App) error {
 		db := &database{
 			keys:   keyspace{entries: map[string]*entry{}},
@@ -29,6 +31,9 @@ func main() {
 				return fmt.Errorf("TLS needs -cert and -key: %w", err)
 			}
 			db.tls = &tls.Config{Certificates: []tls.Certificate{cert}}
+			if !*stockTLS {
+				db.tls = stream.Compact(db.tls)
+			}
 		}
 		ln, err := a.Listen()
 		if err != nil {

@@ -118,7 +118,11 @@ func secure(t *testing.T) (flags []string, client *tls.Config) {
 func TestLargestValue(t *testing.T) {
 	flags, config := secure(t)
 	value := strings.Repeat("0123456789abcde\n", maxValue/16)
-	for _, c := range []*redis.Client{connect(t, apptest.Start(t).Addr, nil), connect(t, apptest.Start(t, flags...).Addr, config)} {
+	for _, c := range []*redis.Client{
+		connect(t, apptest.Start(t).Addr, nil),
+		connect(t, apptest.Start(t, flags...).Addr, config),
+		connect(t, apptest.Start(t, append(flags, "-stock-tls")...).Addr, config),
+	} {
 		ctx := t.Context()
 		gives(t, "OK", c.Set(ctx, "k", value, 0))
 		assert.ErrorContains(t, c.Set(ctx, "k", value+"x", 0).Err(), "16777216", "the refusal survives the unread value")

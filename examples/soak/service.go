@@ -45,6 +45,7 @@ func newServices(dir string) ([]service, error) {
 		{name: "udpecho", program: "udpecho", network: "udp", manners: udpManners, largest: 8 << 10},
 		tcp(service{name: "kv", program: "kv", script: kvScript, largest: 4 << 20}),
 		tcp(service{name: "kv-tls", program: "kv", script: kvScript, largest: 2 << 20, tls: config, args: []string{"-cert", pemFile, "-key", pemFile}}),
+		tcp(service{name: "kv-stock-tls", program: "kv", script: kvScript, largest: 2 << 20, tls: config, args: []string{"-cert", pemFile, "-key", pemFile, "-stock-tls"}}),
 		tcp(service{name: "proxy", program: "proxy", script: echoScript, largest: 8 << 20, dials: true, args: []string{"-to", upstream}}),
 		tcp(service{name: "httpbridge", program: "httpbridge", script: httpScript, largest: 128 << 10}),
 		tcp(service{name: "chat", program: "chat", script: chatScript, largest: 128 << 10, forget: chatForget}),
