@@ -191,22 +191,22 @@ func (h *Handshake) advance(cx *core.Context) error {
 // peer, if the limiter needs the room.
 func (h *Handshake) checkStall(cx *core.Context) error {
 	worker := h.worker
-	if worker.pausedAt.IsZero() {
+	if worker.pausedAt.IsZero() || !fired(cx, &worker.stallCheck) {
 		return core.ErrPending
 	}
-	if fired(cx, &worker.stallCheck) {
-		// An executor that is behind must not blame the peer.
-		_, err := core.LastTry(cx, core.PollFunc[core.Void](func(cx *core.Context) (core.Void, error) {
-			return core.Void{}, h.advance(cx)
-		}))
-		if err != core.ErrPending {
-			return err
-		}
-		if !worker.pausedAt.IsZero() && h.limiter.evict(&h.slot, worker.waited+time.Since(worker.pausedAt)) {
-			return errEvicted
-		}
-		worker.stallCheck.Reset(leastPatience)
-		cx.Wake(cx.Waker()) // to wait for it
+	// An executor that is behind must not blame the peer.
+	_, err := core.LastTry(cx, core.PollFunc[core.Void](func(cx *core.Context) (core.Void, error) {
+		return core.Void{}, h.advance(cx)
+	}))
+	if err != core.ErrPending || worker.pausedAt.IsZero() {
+		return err
+	}
+	again, err := h.limiter.checkStall(&h.slot, worker.waited+time.Since(worker.pausedAt))
+	if err != nil {
+		return err
+	}
+	if worker.stallCheck.Reset(again); fired(cx, &worker.stallCheck) {
+		cx.Wake(cx.Waker())
 	}
 	return core.ErrPending
 }

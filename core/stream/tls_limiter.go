@@ -141,16 +141,20 @@ func (l *HandshakeLimiter) release(s *handshakeSlot, result *TLSConn) {
 	}
 }
 
-// evict ends a running handshake, if it has waited too long for its peer, and reports if it did.
-func (l *HandshakeLimiter) evict(s *handshakeSlot, waited time.Duration) bool {
+// checkStall evicts a running handshake that has waited too long for its peer.
+// Otherwise it says when to ask again.
+func (l *HandshakeLimiter) checkStall(s *handshakeSlot, waited time.Duration) (again time.Duration, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.line.Len() == 0 {
+		return leastPatience, nil
+	}
 	patience := mostPatience - (mostPatience-leastPatience)*time.Duration(l.stalls)/time.Duration(l.maxRunning)
-	if l.line.Len() == 0 || waited < patience {
-		return false
+	if waited < patience {
+		return min(patience-waited, leastPatience), nil // patience may shrink meanwhile
 	}
 	l.stats.Evicted++
 	l.stalls = min(l.stalls+1, l.maxRunning)
 	l.vacate(s)
-	return true
+	return 0, errEvicted
 }

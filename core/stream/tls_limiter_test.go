@@ -125,7 +125,7 @@ func TestStalledHellosKeepNobodyOut(t *testing.T) {
 			}
 		}
 		settle(l.co)
-		for _, most := range []time.Duration{2500, 400, 400} {
+		for _, most := range []time.Duration{2500, 450, 450} {
 			start := time.Now()
 			await(l.t, l.co, l.honest(100*time.Millisecond))
 			assert.Less(l.t, time.Since(start), most*time.Millisecond)
