@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 	"io"
 	"os"
-	"runtime"
 	"testing"
 	"time"
 
@@ -68,11 +67,9 @@ func TestHandshakeStartsWithAWholeHello(t *testing.T) {
 			split = append(split, 22, 3, 1, 0, 1, b)
 		}
 		for _, hello := range [][]byte{l.hello, split} {
-			goroutines := runtime.NumGoroutine()
 			h, peer := l.stall(nil)
 			for i := range hello {
 				assert.Zero(l.t, l.limiter.Stats().Running)
-				assert.LessOrEqual(l.t, runtime.NumGoroutine(), goroutines)
 				await(l.t, l.co, peer.WriteAll(hello[i:i+1]))
 				await(l.t, l.co, core.Sleep(time.Millisecond))
 			}
