@@ -17,7 +17,7 @@ import (
 
 func TestEveryServerRunsEveryWorkload(t *testing.T) {
 	out := t.TempDir()
-	args := []string{"-conns", "3", "-sizes", "200", "-rounds", "1", "-duration", "2ms", "-out", out}
+	args := []string{"-conns", "3", "-sizes", "200", "-rounds", "1", "-duration", "2ms", "-idle", "1ms", "-out", out}
 	var tables strings.Builder
 	require.NoError(t, run(args, &tables, io.Discard))
 

@@ -55,25 +55,32 @@ func (h *harness) measure(r row) (report.Table, error) {
 // measureMemory needs a new process for each round. Memory hardly varies, so
 // it takes few.
 func (h *harness) measureMemory(r row, f field) {
+	idle := settle
+	if r.protocol.Secure() {
+		idle = max(idle, h.idle)
+	}
 	for range min(h.rounds, 2) {
+		live0, rss0 := map[*entrant]float64{}, map[*entrant]float64{}
+		f.each(func(e *entrant) error { return h.start(r, e) })
+		f.each(func(e *entrant) (err error) {
+			live0[e], rss0[e], err = e.server.memory()
+			return err
+		})
+		// The servers share the wait, and each counts it from its own last reply.
+		due := map[*entrant]time.Time{}
 		f.each(func(e *entrant) error {
-			if err := h.start(r, e); err != nil {
-				return err
-			}
-			live0, rss0, err := e.server.memory()
-			if err != nil {
-				return err
-			}
-			if err := h.connect(e); err != nil {
-				return err
-			}
-			time.Sleep(settle)
+			err := h.connect(e)
+			due[e] = time.Now().Add(idle)
+			return err
+		})
+		f.each(func(e *entrant) error {
+			time.Sleep(time.Until(due[e]))
 			live, rss, err := e.server.memory()
 			if err != nil {
 				return err
 			}
 			n := float64(r.conns)
-			e.series.Samples = append(e.series.Samples, report.Sample{report.Live: (live - live0) / n, report.RSS: (rss - rss0) / n})
+			e.series.Samples = append(e.series.Samples, report.Sample{report.Live: (live - live0[e]) / n, report.RSS: (rss - rss0[e]) / n})
 			e.stop()
 			return nil
 		})

@@ -20,7 +20,7 @@ type options struct {
 	workloads, servers []string
 	conns, sizes       []int
 	rounds             int
-	duration           time.Duration
+	duration, idle     time.Duration
 	rate               float64
 	out, baseline      string
 	profile, buildOnly bool
@@ -40,6 +40,7 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	fs.Func("sizes", "`list` of message sizes, such as 1,1MB, in place of each workload's own", list(&o.sizes, upTo(64<<20, size)))
 	fs.IntVar(&o.rounds, "rounds", 11, "rounds for each server")
 	fs.DurationVar(&o.duration, "duration", 50*time.Millisecond, "length of a round")
+	fs.DurationVar(&o.idle, "idle", 5*time.Second, "time from the last record until tls-idle is measured")
 	fs.Float64Var(&o.rate, "rate", 0, "requests a second for latency (default half of what the median server sustains) and quiet (default 500 and 5000)")
 	fs.StringVar(&o.out, "out", "results", "`folder` for the results")
 	fs.Func("baseline", "`folder` of another checkout, whose rouse servers join as old-NAME", func(dir string) (err error) {

@@ -47,6 +47,7 @@ func servers() []server {
 		rouse("hand", load.Echo, load.UDP),
 		gen,
 		rouse("coro", load.Echo, load.UDP),
+		{name: "rouse-compact", dir: "servers/rouse", flags: []string{"-compact"}, protocols: on{load.TLS}},
 		example("kv", load.KV, load.KVTLS, load.Publish),
 		example("proxy", load.Proxy),
 	} {
@@ -59,8 +60,9 @@ func servers() []server {
 	echo := example("echo", load.Echo)
 	echo.idleOnly = true // its loop is rouse-gen's
 	select4, select5 := rouse("select", load.Echo), rouse("select5", load.Echo)
-	select4.idleOnly, select5.idleOnly = true, true
-	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), select4, select5, echo)
+	copying := rouse("copy", load.Echo)
+	select4.idleOnly, select5.idleOnly, copying.idleOnly = true, true, true
+	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), select4, select5, copying, echo)
 }
 
 // withBaseline adds a twin from another checkout for each server of rouse's.

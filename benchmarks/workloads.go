@@ -46,6 +46,7 @@ var workloads = []workload{
 	{"proxy", load.Proxy, throughput, []int{100}, []int{64}},
 	{"proxy-bulk", load.Proxy, throughput, []int{4}, []int{4 << 20}},
 	{"tls", load.TLS, throughput, []int{100}, []int{64, 64 << 10}},
+	{"tls-handshake", load.TLS, churn, []int{1}, []int{64}},
 	{"tls-idle", load.TLS, memory, []int{1000}, []int{64, 64 << 10}},
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/rouse-rt/rouse/benchmarks/internal/setup"
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/stream"
 	"github.com/rouse-rt/rouse/examples/pollers"
 )
 
@@ -40,6 +41,7 @@ var styles = map[string]style{
 		udp:  func(c *netio.UDPConn) task { return echoUDPFuture(c) },
 	},
 	"buffered":  {echo: spawning(func(c *netio.Conn) task { return echoBufferedFuture(c) })},
+	"copy":      {echo: spawning(func(c *netio.Conn) task { return echoCopyFuture(c) })},
 	"select":    {echo: func(cfg setup.Config) error { return serveWorkers(cfg, selectLoopFuture) }},
 	"select5":   {echo: func(cfg setup.Config) error { return serveWorkers(cfg, selectLoop5Future) }},
 	"unbatched": {udp: func(c *netio.UDPConn) task { return echoUnbatchedFuture(c) }},
@@ -50,18 +52,22 @@ var poller = pollers.All[0]
 func main() {
 	s := styles["hand"]
 	flag.Var(&poller, "poller", pollers.Names())
-	flag.Func("style", "hand (the default), gen, coro, buffered, select, select5 or unbatched; TLS is always gen", func(name string) error {
+	flag.Func("style", "hand (the default), gen, coro, buffered, copy, select, select5 or unbatched; TLS is always gen", func(name string) error {
 		if s = styles[name]; s.echo == nil && s.udp == nil {
 			return errors.New("no such style")
 		}
 		return nil
 	})
+	compact := flag.Bool("compact", false, "use compact TLS")
 	setup.Main(map[string]func(setup.Config) error{
 		"echo": func(cfg setup.Config) error { return s.echo(cfg) },
 		"tls": func(cfg setup.Config) error {
 			config, err := cfg.TLS()
 			if err != nil {
 				return err
+			}
+			if *compact {
+				config = stream.Compact(config)
 			}
 			return serve(cfg, func(c *netio.Conn) task { return echoTLSFuture(c, config) })
 		},

@@ -485,6 +485,104 @@ func (m *echoBufferedMachine) unwind(panicked any) {
 	}
 }
 
+// echoCopyMachine is the future of echoCopy.
+type echoCopyMachine struct {
+	c        *netio.Conn
+	future   core.Future[int64]
+	deferred bool
+	nested   bool // a marked function called it, and takes its error as it is
+	state    int8 // 0 at first, n while at await n, otherwise -1
+}
+
+// echoCopyFuture returns a future that runs echoCopy, from its first poll on.
+func echoCopyFuture(c *netio.Conn) *echoCopyMachine {
+	_ = echoCopy // keeps linters from calling the source unused
+	return &echoCopyMachine{c: c}
+}
+
+// Poll runs echoCopy until it waits or returns.
+func (m *echoCopyMachine) Poll(cx *core.Context) (result core.Void, failure error) {
+	if m.state < 0 {
+		return result, errors.New("rouse: future polled after it ended")
+	}
+	waiting := false
+	defer func() {
+		if !waiting {
+			m.unwind(recover())
+			result, failure = m.finish(failure)
+		}
+	}()
+	switch m.state {
+	case 1:
+		goto await1
+	}
+	m.state = -1
+//line straight.go:83
+	m.deferred = true
+	m.future = stream.Copy(m.c, m.c)
+	m.state = 1
+await1:
+	{
+//line straight.go:84
+		_, err := m.future.Poll(cx)
+		if err == core.ErrPending {
+			waiting = true
+			return result, core.ErrPending
+		}
+		m.state = -1
+		m.future = nil
+//line straight.go:84
+		return result, unlessPeerLeft(err)
+	}
+//line straight.async.go:538
+}
+
+// finish lets go of all that the future holds.
+func (m *echoCopyMachine) finish(failure error) (core.Void, error) {
+	if !m.nested {
+		failure = core.Final(failure)
+	}
+	*m = echoCopyMachine{state: -1}
+	return core.Void{}, failure
+}
+
+// Resume is Poll for generated code.
+func (m *echoCopyMachine) Resume(cx *core.Context) (failure error) {
+	m.nested = true
+	_, failure = m.Poll(cx)
+	return failure
+}
+
+// Waiting tells generated code whether the future is at an await.
+func (m *echoCopyMachine) Waiting() bool { return m.state > 0 }
+
+// Cancel cancels what the future awaits, and runs its defers.
+func (m *echoCopyMachine) Cancel() {
+	if m.state < 0 {
+		return
+	}
+	m.unwind(nil)
+	*m = echoCopyMachine{state: -1}
+}
+
+// unwind runs the defers, under a panic unless that is nil.
+func (m *echoCopyMachine) unwind(panicked any) {
+	at := m.state
+	m.state = -1
+	if m.deferred {
+//line straight.go:83
+		defer m.c.Close()
+//line straight.async.go:576
+	}
+	switch at {
+	case 1:
+		core.Cancel(m.future)
+	}
+	if panicked != nil {
+		panic(panicked)
+	}
+}
+
 // echoTLSMachine is the future of echoTLS.
 type echoTLSMachine struct {
 	c        *netio.Conn
@@ -522,7 +620,7 @@ func (m *echoTLSMachine) Poll(cx *core.Context) (result core.Void, failure error
 		goto await2
 	}
 	m.state = -1
-//line straight.go:81
+//line straight.go:89
 	m.future = stream.TLSServer(m.c, m.config)
 	m.state = 1
 	m.c = nil
@@ -530,7 +628,7 @@ func (m *echoTLSMachine) Poll(cx *core.Context) (result core.Void, failure error
 await1:
 	{
 		var err error
-//line straight.go:81
+//line straight.go:89
 		m.secure, err = m.future.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
@@ -538,7 +636,7 @@ await1:
 		}
 		m.state = -1
 		m.future = nil
-//line straight.go:82
+//line straight.go:90
 		if err != nil {
 			return result, unlessPeerLeft(err)
 		}
@@ -548,7 +646,7 @@ await1:
 	}
 await2:
 	{
-//line straight.go:86
+//line straight.go:94
 		_, err := m.future2.Poll(cx)
 		if err == core.ErrPending {
 			waiting = true
@@ -556,10 +654,10 @@ await2:
 		}
 		m.state = -1
 		m.future2 = nil
-//line straight.go:86
+//line straight.go:94
 		return result, unlessPeerLeft(err)
 	}
-//line straight.async.go:563
+//line straight.async.go:661
 }
 
 // finish lets go of all that the future holds.
@@ -595,9 +693,9 @@ func (m *echoTLSMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
-//line straight.go:85
+//line straight.go:93
 		defer m.secure.Close()
-//line straight.async.go:601
+//line straight.async.go:699
 	}
 	switch at {
 	case 1:

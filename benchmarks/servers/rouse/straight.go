@@ -76,6 +76,14 @@ func echoBuffered(co *core.Co, c *netio.Conn) error {
 	}
 }
 
+// echoCopy is echoTLS without TLS, so that the difference is what TLS costs.
+//
+//rouse:future
+func echoCopy(co *core.Co, c *netio.Conn) error {
+	defer c.Close()
+	return unlessPeerLeft(core.Do(co, stream.Copy(c, c)))
+}
+
 //rouse:future
 func echoTLS(co *core.Co, c *netio.Conn, config *tls.Config) error {
 	secure, err := core.Await(co, stream.TLSServer(c, config))
