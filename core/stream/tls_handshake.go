@@ -37,6 +37,8 @@ type Handshake struct {
 	limiter *HandshakeLimiter // nil for a client, and after the end
 	slot    handshakeSlot
 	hello   clientHello
+	hadTurn bool
+	linedUp bool // it has had to wait for a turn
 }
 
 // TLSServer returns the server's side of a handshake on c, which it owns. It is
@@ -114,38 +116,56 @@ func (h *Handshake) Poll(cx *core.Context) (*TLSConn, error) {
 	return h.conn, nil
 }
 
-// start starts the goroutine, on a server once the hello is whole and its turn has come.
+// start starts the goroutine, on a server once it is admitted.
 func (h *Handshake) start(cx *core.Context) error {
-	w, side := &h.stock.wire, tls.Client
+	side := tls.Client
 	if h.server {
 		side = tls.Server
-		if err := h.hello.poll(cx, w); err != nil {
-			return err
-		}
-		if err := h.limiter.acquire(cx, &h.slot); err == core.ErrPending {
-			return h.waitInLine(cx)
-		} else if err != nil {
+		if err := h.admit(cx); err != nil {
 			return err
 		}
 	}
-	h.stock.tls = side(w, h.config)
+	h.stock.tls = side(&h.stock.wire, h.config)
 	h.worker = startHandshaker(h.stock, h.config, h.hello.records)
 	h.hello.records = nil
 	return nil
 }
 
-// waitInLine reads, so that a client that has left costs no handshake.
-func (h *Handshake) waitInLine(cx *core.Context) error {
-	raw := &h.conn.raw
-	if raw.Buffered() == 0 && !raw.eof {
-		if err := raw.fill(cx); err != nil {
+// admit finishes with a turn and a whole hello. Before its first turn it reads only
+// a header, since the hellos of a storm would take twice their size on the heap. If
+// the hello is not whole then, it passes the turn on, and lines up again when it is.
+func (h *Handshake) admit(cx *core.Context) error {
+	if !h.hadTurn {
+		if err := h.hello.pollHeader(cx, &h.stock.wire); err != nil {
 			return err
 		}
+		if err := h.awaitTurn(cx); err != nil {
+			return err
+		}
+		h.hadTurn = true
+	}
+	if err := h.hello.poll(cx, &h.stock.wire); err != nil {
+		h.limiter.release(&h.slot, nil)
+		return err
+	}
+	if err := h.awaitTurn(cx); err != nil || !h.linedUp {
+		return err
+	}
+	// A client that has left meanwhile is not worth a signature.
+	raw := &h.conn.raw
+	if err := raw.fill(cx); err != nil && err != core.ErrPending {
+		return err
 	}
 	if raw.eof {
 		return raw.endOfInput()
 	}
-	return core.ErrPending
+	return nil
+}
+
+func (h *Handshake) awaitTurn(cx *core.Context) error {
+	err := h.limiter.acquire(cx, &h.slot)
+	h.linedUp = h.linedUp || err == core.ErrPending
+	return err
 }
 
 // advance carries bytes to and from the goroutine until that is done.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -11,7 +12,7 @@ import (
 const (
 	handshakeRecord = 22
 	messageHeader   = 4 // a type, and a length of three bytes
-	// largestHello bounds what a handshake holds before its turn. crypto/tls reads
+	// largestHello bounds what a handshake holds without a turn. crypto/tls reads
 	// the rest of a longer hello.
 	largestHello = 16 << 10
 )
@@ -26,16 +27,37 @@ type clientHello struct {
 	header  [messageHeader]byte
 }
 
-// poll finishes when the hello is whole.
+// pollHeader finishes when the first record's header has come, and reads no further.
+func (h *clientHello) pollHeader(cx *core.Context, w *wire) error {
+	h.records = slices.Grow(h.records, recordHeader-len(h.records))
+	for len(h.records) < recordHeader {
+		n, err := w.raw.receive(cx, h.records[len(h.records):recordHeader])
+		if err != nil {
+			return err
+		} else if w.raw.eof {
+			return h.cutShort()
+		}
+		h.records = h.records[:len(h.records)+n]
+	}
+	w.left = int32(recordSize(h.records) - recordHeader)
+	return nil
+}
+
+// cutShort is the error of crypto/tls for a stream that ends here.
+func (h *clientHello) cutShort() error {
+	if len(h.records) > h.parsed {
+		return io.ErrUnexpectedEOF
+	}
+	return io.EOF
+}
+
+// poll follows pollHeader, and finishes when the hello is whole.
 func (h *clientHello) poll(cx *core.Context, w *wire) error {
 	for !h.whole() {
 		if err := w.await(cx); err != nil {
 			return err
-		}
-		if w.raw.Buffered() == 0 && len(h.records) > h.parsed {
-			return io.ErrUnexpectedEOF
 		} else if w.raw.Buffered() == 0 {
-			return io.EOF
+			return h.cutShort()
 		}
 		h.records = append(h.records, w.take(math.MaxInt)...)
 	}

@@ -31,11 +31,12 @@ const (
 // A HandshakeLimiter bounds the memory of a server's TLS handshakes, each of which
 // takes tens of kilobytes while it runs. Any executors may share one.
 //
-// A handshake counts from when its client's hello is whole. It then runs, or waits
-// in line with only that hello. The newest goes first, so that a backlog of stalled
-// clients keeps nobody out, and when the line is full the oldest is refused. While
-// any are in line, one that has waited two seconds for its peer is evicted; that
-// falls to a quarter of a second if most of them stall.
+// A client that has begun to send, and finds no room, waits in line. The newest
+// goes first, so that a backlog of stalled clients keeps nobody out, and when the
+// line is full the oldest is refused. One whose hello is incomplete passes its turn
+// on, and does not count until that is whole. While any are in line, one that has
+// waited two seconds for its peer is evicted; that falls to a quarter of a second
+// if most of them stall.
 type HandshakeLimiter struct {
 	maxRunning, maxWaiting int
 
@@ -125,7 +126,7 @@ func (l *HandshakeLimiter) vacate(s *handshakeSlot) {
 	}
 }
 
-// release ends a handshake. Its result is nil if it failed.
+// release ends a turn or a wait. The result is nil unless the handshake has succeeded.
 func (l *HandshakeLimiter) release(s *handshakeSlot, result *TLSConn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -112,7 +112,7 @@ func TestSlowClientsGetThroughWithoutPressure(t *testing.T) {
 }
 
 func TestStalledHellosKeepNobodyOut(t *testing.T) {
-	withLimit(t, 32, 1000, func(l *limited) {
+	withLimit(t, 32, 1500, func(l *limited) {
 		var stalled, honest []accepted
 		for i := range 2100 { // as many whole hellos for each that runs as 5,600 at the default
 			h, _ := l.stall(l.hello[:len(l.hello)*(i%3)/2])
@@ -133,6 +133,21 @@ func TestStalledHellosKeepNobodyOut(t *testing.T) {
 		for _, h := range stalled {
 			assert.Error(l.t, core.Do(l.co, h))
 		}
+	})
+}
+
+func TestLateHelloLinesUpAgain(t *testing.T) {
+	withLimit(t, 1, 1, func(l *limited) {
+		late, peer := l.stall(l.hello[:50])
+		settle(l.co)
+		next := l.honest(time.Second)
+		settle(l.co)
+		await(l.t, l.co, peer.WriteAll(l.hello[50:]))
+		settle(l.co)
+		assert.Equal(l.t, stream.HandshakeStats{Running: 1, Waiting: 1}, l.limiter.Stats())
+		await(l.t, l.co, next)
+		assert.Equal(l.t, []byte{22, 3, 3}, await(l.t, l.co, peer.ReadExactly(3)))
+		assert.ErrorIs(l.t, core.Do(l.co, late), os.ErrDeadlineExceeded)
 	})
 }
 
@@ -165,12 +180,13 @@ func TestLineOfHandshakesIsBoundedAndCanBeLeft(t *testing.T) {
 		assert.Equal(l.t, io.EOF, core.Do(l.co, peers[1].ReadAvailable()))
 		assert.Equal(l.t, stream.HandshakeStats{Running: 1, Waiting: 3, Refused: 1}, l.limiter.Stats())
 
-		must(l.t, peers[2].Close())
-		assert.Equal(l.t, io.EOF, core.Do(l.co, all[2]))
+		await(l.t, l.co, peers[3].Shutdown())
 		all[0].Abort()
 		all[4].Abort() // just as its turn comes
-		await(l.t, l.co, peers[3].ReadAvailable())
+		assert.Equal(l.t, io.EOF, core.Do(l.co, all[3]))
+		assert.Equal(l.t, io.EOF, core.Do(l.co, peers[3].ReadAvailable()), "a client that has left gets no answer")
+		await(l.t, l.co, peers[2].ReadAvailable())
 		assert.Less(l.t, time.Since(start), 100*time.Millisecond)
-		assert.ErrorIs(l.t, core.Do(l.co, all[3]), os.ErrDeadlineExceeded)
+		assert.ErrorIs(l.t, core.Do(l.co, all[2]), os.ErrDeadlineExceeded)
 	})
 }

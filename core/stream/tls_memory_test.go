@@ -87,7 +87,7 @@ func TestAllocOfAHandshakeInLine(t *testing.T) {
 			await(l.t, l.co, core.Yield(l.co.Context()))
 		}
 		assert.Equal(l.t, len(all), l.limiter.Stats().Waiting)
-		assert.Less(l.t, (liveBytes()-before)/len(all), len(input)+700)
+		assert.Less(l.t, (liveBytes()-before)/len(all), 700)
 		for _, h := range all {
 			h.Cancel()
 		}
