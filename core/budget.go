@@ -1,13 +1,14 @@
 package core
 
 // A task's budget for one poll. Operations and I/O are counted apart, so a task
-// that writes each message that it receives keeps up with one that only sends.
+// that writes each message that it receives keeps up with one that only sends:
+// for each operation there is room for a select, a system call and 4 KB of data.
 const (
-	pollBudget = 128       // operations
-	byteBudget = 512 << 10 // of I/O
+	pollBudget = 128                   // operations
+	byteBudget = pollBudget * 10 << 10 // of I/O
 
-	callCost    = 128                     // in bytes, of any work in a buffer
-	syscallCost = byteBudget / pollBudget // in bytes
+	callCost    = 128     // in bytes, of any work in a buffer
+	syscallCost = 4 << 10 // in bytes
 )
 
 func (ex *Executor) renewBudget() { ex.budget, ex.bytesSpent, ex.lastTry = pollBudget, 0, false }
@@ -28,7 +29,7 @@ func (cx *Context) Spend() bool {
 	return ex.budget >= 0 || cx.overspent()
 }
 
-// SpendBytes counts I/O on n bytes, of the 512 KB that a poll has. Each call
+// SpendBytes counts I/O on n bytes, of the 1,280 KB that a poll has. Each call
 // counts for 128 bytes more.
 func (cx *Context) SpendBytes(n int) {
 	ex := cx.ex
@@ -58,6 +59,6 @@ func LastTry[T any, F Future[T]](cx *Context, f F) (T, error) {
 	return f.Poll(cx)
 }
 
-// InLastTry reports whether the poll is inside [LastTry]. A future with many
+// InLastTry reports whether the poll is inside [LastTry]. A future with several
 // children then gives each its own LastTry, whether or not it was woken.
 func (cx *Context) InLastTry() bool { return cx.ex.lastTry }

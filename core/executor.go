@@ -25,7 +25,9 @@ type Executor struct {
 	main         *Task   // BlockOn's own
 	draining     error   // if set, every task is cancelled with it
 	deferred     []Deferred
-	canceled     []*Timer // in this poll, and not waited for again
+	canceled     []canceledTimer  // in this poll, and not waited for again
+	rechecking   bool             // this poll follows a cancelled timer
+	reminders    map[*Task]*Timer // see recheck.go
 	taskWatchers WakerSet
 	idleCos      []*Co
 	fault        fault

@@ -62,14 +62,17 @@ func (ex *Executor) runRound() {
 	for ex.round != nil {
 		t := ex.round
 		ex.round, t.next = t.next, nil
+		ex.stall.current.Store(t)
 		state := t.dequeue()
 		if state&done != 0 {
 			continue
 		}
 		ex.task, ex.cx.waker = t, t
 		ex.renewBudget()
-		ex.stall.current.Store(t)
 		ex.counts.polls++
+		if ex.rechecking = state&rechecks != 0; state&(rechecks|reminded) != 0 {
+			ex.resetRecheck(t)
+		}
 		switch {
 		case ex.draining != nil:
 			ex.cancel(t, ex.draining)
@@ -193,6 +196,10 @@ func (ex *Executor) admit(t *Task) {
 // retire counts t, which has ended with err.
 func (ex *Executor) retire(t *Task, err error) {
 	ex.counts.ended++
+	if ex.rechecking {
+		ex.resetRecheck(t)
+		ex.rechecking = false
+	}
 	ex.taskWatchers.Wake(&ex.cx)
 	if t.slot != 0 {
 		ex.dismiss(t)

@@ -65,6 +65,8 @@ const (
 	interrupted                    // every waiter is to be woken
 	readCanceled
 	writeCanceled
+	readAbandoned // as readCanceled, but kept until the next attempt
+	writeAbandoned
 )
 
 func (r *Reactor) init(ex *Executor) {
@@ -195,7 +197,7 @@ func (r *Reactor) readPosts() {
 	r.mu.Unlock()
 
 	for _, reg := range posts {
-		state := reg.state.And(leaving | left)
+		state := reg.state.And(leaving | left | readAbandoned | writeAbandoned)
 		if state&(interrupted|left) != 0 {
 			reg.wakeWaiters(Readable | Writable)
 		}

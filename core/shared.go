@@ -102,6 +102,9 @@ func (s *Shared[T]) wait(w Waker) bool {
 // A bell wakes a goroutine. Its capacity is 1.
 type bell chan struct{}
 
+// Done reports whether b is the nil bell, behind which nobody waits.
+func (b bell) Done() bool { return b == nil }
+
 func (b bell) Wake() {
 	select {
 	case b <- struct{}{}:

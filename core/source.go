@@ -103,9 +103,12 @@ func (s *Source) Expired(i Interest) bool {
 // would.
 //
 // An operation that was waiting when its deadline came gets one more try, since
-// its event may have come in time.
+// its event may have come in time. One that follows a Cancel does not.
 func (s *Source) Ready(cx *Context, fd int, i Interest) error {
 	reg := s.on(cx)
+	if reg != nil {
+		reg.forgetCanceled(i)
+	}
 	switch expired := s.Expired(i); {
 	case expired && (reg == nil || reg.waited&i == 0):
 		return os.ErrDeadlineExceeded
@@ -121,6 +124,18 @@ func (s *Source) Ready(cx *Context, fd int, i Interest) error {
 	}
 	cx.SpendBytes(syscallCost - callCost)
 	return nil
+}
+
+// forgetCanceled keeps a new operation from inheriting the wait of a cancelled one.
+func (reg *registration) forgetCanceled(i Interest) {
+	abandoned := writeAbandoned
+	if i == Readable {
+		abandoned = readAbandoned
+	}
+	if reg.state.Load()&abandoned != 0 {
+		reg.state.And(^abandoned)
+		reg.waited &^= i
+	}
 }
 
 // Wait forgets that direction i was ready, has cx's waker woken when it is
@@ -214,9 +229,9 @@ func (s *Source) SetDeadline(i Interest, t time.Time) {
 // on. It is safe from any goroutine.
 func (s *Source) Cancel(i Interest) {
 	if reg := s.reg.Load(); reg != nil && i == Readable {
-		reg.post(readCanceled)
+		reg.post(readCanceled | readAbandoned)
 	} else if reg != nil {
-		reg.post(writeCanceled)
+		reg.post(writeCanceled | writeAbandoned)
 	}
 }
 

@@ -32,6 +32,13 @@ const (
 	pinned
 	// joined says that a goroutine waits for the result, and so will get an error.
 	joined
+	// rechecks says that the next poll follows a cancelled timer; see recheck.go.
+	rechecks
+	// reminded says that the task has an entry in Executor.reminders.
+	reminded
+
+	// onePoll is the unit of the upper half, which counts the polls that have begun.
+	onePoll uint32 = 1 << 16
 )
 
 // Wake queues the task to be polled, unless it is queued already or done.
@@ -43,6 +50,16 @@ func (t *Task) Wake() {
 
 // Done reports whether the task has ended.
 func (t *Task) Done() bool { return t.state.Load()&done != 0 }
+
+// Progress returns how many polls of the task have begun, a count that wraps
+// around, and whether the task is idle: neither queued nor being polled. It is
+// safe from any goroutine.
+func (t *Task) Progress() (polls uint16, idle bool) {
+	// The loop names its current task before it dequeues it, so look in the other order.
+	state := t.state.Load()
+	current := t.ex.stall.current.Load() // nil during a long poll, which may be t's
+	return uint16(state / onePoll), state&unqueued != 0 && current != t && current != nil
+}
 
 // wakeLocal is Wake on the task's own executor.
 func (t *Task) wakeLocal() {
@@ -60,7 +77,7 @@ func (t *Task) abort() {
 func (t *Task) claim() bool { return t.state.And(^unqueued)&(unqueued|done) == unqueued }
 
 // dequeue returns the state in which t leaves the queue.
-func (t *Task) dequeue() uint32 { return t.state.Add(unqueued) }
+func (t *Task) dequeue() uint32 { return t.state.Add(unqueued + onePoll) }
 
 // end sets done, and reports whether the future may be let go.
 func (t *Task) end() bool { return t.state.Add(done)&pinned == 0 }

@@ -1,9 +1,6 @@
 package core
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // A Timer is a future that finishes at a set time: never early, and on an
 // executor that is not overloaded within about two milliseconds. The zero value
@@ -37,6 +34,9 @@ func (t *Timer) ResetAt(when time.Time) {
 }
 
 func (t *Timer) reset(when instant, past bool) {
+	if t.next == nil && when < t.when {
+		t.waiters.Wake(nil) // their reminder would come too late
+	}
 	if t.set(when); past && t.next != nil {
 		t.ex.wheel.fire(t, nil)
 	}
@@ -70,14 +70,17 @@ func (t *Timer) Poll(cx *Context) (Void, error) {
 
 // wake has w woken when the timer expires.
 func (t *Timer) wake(ex *Executor, w Waker) {
+	if t.next == nil && t.waiters.w != w {
+		t.waiters.Wake(nil) // those that Cancel left
+	}
 	t.waiters.Add(w)
 	if t.next != nil {
 		return
 	}
 	t.ex = ex
 	ex.wheel.insert(t)
-	if i := slices.Index(ex.canceled, t); i >= 0 && w == Waker(ex.task) {
-		ex.canceled = slices.Delete(ex.canceled, i, i+1)
+	if len(ex.canceled) > 0 && w == Waker(ex.task) {
+		ex.timerResumed(t)
 	}
 }
 
@@ -100,25 +103,9 @@ func (t *Timer) Cancel() {
 	}
 	ex := t.ex
 	t.Stop()
-	// Whoever still waits has to look again, and that may be another future of this
-	// very task. A select loop saves that poll: its next round waits again first.
-	if ex == nil || ex.task == nil || waiters.w != Waker(ex.task) || len(ex.canceled) == maxCanceled {
+	if ex == nil || ex.task == nil {
 		waiters.Wake(nil)
-	} else if ex.canceled = append(ex.canceled, t); len(ex.canceled) == 1 {
-		ex.cx.Defer((*canceledTimers)(ex))
-	}
-}
-
-// maxCanceled keeps the search of Executor.canceled short.
-const maxCanceled = 8
-
-// canceledTimers is an Executor as deferred work.
-type canceledTimers Executor
-
-func (ex *canceledTimers) RunDeferred(*Context) {
-	if len(ex.canceled) > 0 {
-		clear(ex.canceled)
-		ex.canceled = ex.canceled[:0]
-		ex.task.wakeLocal()
+	} else if waiters.w != nil && !isDone(waiters.w) {
+		ex.timerCanceled(t, waiters)
 	}
 }

@@ -59,6 +59,31 @@ func (c *child[T, F]) discard(v T) {
 // Poll lets a child be given to [core.LastTry].
 func (c *child[T, F]) Poll(cx *core.Context) (T, error) { return c.poll(cx) }
 
+// retain says that the child's value is kept, and may be discarded in a later poll.
+func (c *child[T, F]) retain() {
+	if c.held {
+		retain(c.f)
+	}
+}
+
+// A retainer is a select, whose room would otherwise go to its [Selector]'s next
+// round and so be gone by the time of a Discard, or a future that may wrap one.
+type retainer interface{ retain() }
+
+func retain[F any](f F) {
+	if _, ok := any(f).(retainer); ok { // asking first keeps other futures off the heap
+		any(f).(retainer).retain()
+	}
+}
+
+// pollOneOf polls one of several children. In a last try, each has its own budget.
+func pollOneOf[T any, F core.Future[T]](cx *core.Context, f F) (T, error) {
+	if cx.InLastTry() {
+		return core.LastTry(cx, f)
+	}
+	return f.Poll(cx)
+}
+
 func (c *child[T, F]) name() string { return core.TaskName(c.f) }
 
 // cancelEach calls cancel for each index from i up to n, even if a call panics.

@@ -64,6 +64,8 @@ func (b *bound[T, F]) Cancel() {
 
 func (b *bound[T, F]) Discard(v T) { b.work.discard(v) }
 
+func (b *bound[T, F]) retain() { b.work.retain() }
+
 func (b *bound[T, F]) TaskName() string { return b.work.name() }
 
 // BlockOn is [core.BlockOn] under a context. If ctx ends first, ex is closed,

@@ -2,6 +2,7 @@ package future
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -26,6 +27,7 @@ type Group[T any] struct {
 	len      int
 	waiters  core.WakerSet
 	closed   bool
+	spare    atomic.Pointer[next[T]] // a Next that ended with no result, so that only a result allocates
 }
 
 // Spawn makes a task of f, at once or, in order, when the limit allows. It does
@@ -62,20 +64,51 @@ func (g *Group[T]) Len() int { return g.len }
 
 // Next returns a future for the result of the next child to finish: its value,
 // its error, or a [*core.PanicError]. The other children go on. With no child
-// left it fails with [ErrEmpty]. Cancelling it loses nothing.
-func (g *Group[T]) Next() core.Future[T] { return next[T]{g} }
-
-type next[T any] struct{ g *Group[T] }
-
-func (n next[T]) Poll(cx *core.Context) (zero T, err error) {
-	m, err := n.g.take(cx)
-	if err != nil {
-		return zero, err
+// left it fails with [ErrEmpty]. Cancelling it loses nothing, and discarding its
+// value puts that back in the group.
+func (g *Group[T]) Next() core.Future[T] {
+	if n := g.spare.Swap(nil); n != nil {
+		return n
 	}
-	return m.handle.Poll(cx)
+	return &next[T]{g: g}
 }
 
-func (g *Group[T]) take(cx *core.Context) (*member[T], error) {
+type next[T any] struct {
+	g     *Group[T]
+	taken *member[T]
+}
+
+func (n *next[T]) Poll(cx *core.Context) (zero T, err error) {
+	if n.taken, err = n.g.take(cx, true); err != nil {
+		if err != core.ErrPending {
+			n.Cancel()
+		}
+		return zero, err
+	}
+	return n.taken.handle.Poll(cx)
+}
+
+func (n *next[T]) Cancel() {
+	if n.taken == nil {
+		n.g.spare.Store(n)
+	}
+}
+
+func (n *next[T]) Discard(v T) {
+	g, m := n.g, n.taken
+	n.taken = nil
+	switch {
+	case m == nil:
+	case g.closed:
+		m.work.discard(v)
+	default:
+		g.len++
+		g.finished.pushFront(m)
+		g.waiters.Wake(nil)
+	}
+}
+
+func (g *Group[T]) take(cx *core.Context, spend bool) (*member[T], error) {
 	switch {
 	case g.foreign(cx):
 		return nil, core.ErrWrongExecutor
@@ -84,16 +117,17 @@ func (g *Group[T]) take(cx *core.Context) (*member[T], error) {
 	case g.finished.head == nil:
 		g.waiters.Add(cx.Waker())
 		return nil, core.ErrPending
-	case !cx.Spend():
+	case spend && !cx.Spend():
 		return nil, core.ErrPending
 	}
 	g.len--
 	return g.finished.pop(), nil
 }
 
-// Wait returns a future that finishes when every child has, and discards their
-// values. The first error closes the group and is the result. Cancelling it
-// leaves the children running.
+// Wait returns a future that finishes when every child has, and drops each value
+// as it comes: a lock stays locked, a message stays received. The first error is
+// the result and closes the group, which discards the values that Wait has not
+// reached. Cancelling it leaves the children running.
 func (g *Group[T]) Wait() core.Future[core.Void] { return drain[T]{g} }
 
 type drain[T any] struct{ g *Group[T] }
@@ -103,12 +137,11 @@ func (d drain[T]) Poll(cx *core.Context) (core.Void, error) {
 		return core.Void{}, core.ErrWrongExecutor
 	}
 	for d.g.len > 0 {
-		m, err := d.g.take(cx)
+		m, err := d.g.take(cx, !cx.InLastTry()) // no child finishes meanwhile, so this ends
 		if err != nil {
 			return core.Void{}, err
 		}
-		v, err := m.handle.Poll(cx)
-		if m.work.discard(v); err != nil {
+		if _, err := m.handle.Poll(cx); err != nil {
 			d.g.Close()
 			return core.Void{}, err
 		}
@@ -147,7 +180,7 @@ func (m *member[T]) Poll(cx *core.Context) (T, error) {
 	v, err := m.work.poll(cx)
 	m.polling = false
 	if err != core.ErrPending {
-		if m.group.closed {
+		if m.work.retain(); m.group.closed {
 			m.work.discard(v)
 		}
 		m.leave(cx, cx)
@@ -203,6 +236,12 @@ func (q *fifo[T]) push(m *member[T]) {
 		q.tail.next = m
 	}
 	q.tail = m
+}
+
+func (q *fifo[T]) pushFront(m *member[T]) {
+	if m.next, q.head = q.head, m; q.tail == nil {
+		q.tail = m
+	}
 }
 
 func (q *fifo[T]) pop() *member[T] {

@@ -34,9 +34,11 @@ func (j *join[A, B, FA, FB]) Poll(cx *core.Context) (zero Pair[A, B], err error)
 	decided := j.order.poll(cx, func(i uint8) bool {
 		switch {
 		case i == 0 && !j.a.over:
-			j.values.First, err = j.a.poll(cx)
+			j.values.First, err = pollOneOf(cx, &j.a)
+			j.a.retain()
 		case i == 1 && !j.b.over:
-			j.values.Second, err = j.b.poll(cx)
+			j.values.Second, err = pollOneOf(cx, &j.b)
+			j.b.retain()
 		}
 		return err != nil && err != core.ErrPending || j.a.over && j.b.over
 	})
@@ -92,6 +94,7 @@ func (j *joinAll[T, F]) Poll(cx *core.Context) (_ []T, err error) {
 			return true
 		}
 		j.values[i] = v
+		j.set.children[i].retain()
 		return j.set.left == 0
 	})
 	switch {

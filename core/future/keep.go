@@ -41,5 +41,7 @@ func (k *Kept[T]) Stop() {
 // Discard implements [core.Discarder].
 func (k *Kept[T]) Discard(v T) { k.work.discard(v) }
 
+func (k *Kept[T]) retain() { k.work.retain() }
+
 // TaskName names the future that is kept.
 func (k *Kept[T]) TaskName() string { return k.work.name() }

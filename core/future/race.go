@@ -44,4 +44,10 @@ func (r *race[T]) Discard(v T) {
 	}
 }
 
+func (r *race[T]) retain() {
+	for i := range r.set.children {
+		r.set.children[i].retain()
+	}
+}
+
 func (r *race[T]) TaskName() string { return r.set.name("Race") }

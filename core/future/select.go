@@ -40,6 +40,10 @@ type Choice[A, B, C, D any] = Choice8[A, B, C, D, core.Void, core.Void, core.Voi
 // A Selector is what a select in a loop keeps from one round to the next: whose
 // turn it is, and the room for its arms. Declare one before the loop, and rounds
 // after the first allocate nothing. The zero value is ready to use, by one task.
+//
+// A round whose result a join or a [Group] holds keeps its room, and the next one
+// allocates. A combinator of your own can discard a round's result only until the
+// next round is made.
 type Selector struct {
 	room core.Canceler // the last round's *selection
 }

@@ -93,7 +93,7 @@ func TestASelectLoopThatNeverWaitsLetsOtherTasksRun(t *testing.T) {
 	inTask(t, func(t *testing.T, co *core.Co) {
 		other := core.Spawn(co.Context(), future.Ready(0))
 		var sel future.Selector
-		for range 1000 {
+		for range 2000 {
 			won, err := core.Await(co, future.Select2(&sel, future.Ready(0), other))
 			require.NoError(t, err)
 			if won.Arm == future.Second {

@@ -25,9 +25,10 @@ type selection[
 	g FG
 	h FH
 
-	order roundRobin
-	live  uint8 // a bit for each arm that has neither finished nor been cancelled
-	busy  bool  // the round is not over, so its room cannot be used again
+	order    roundRobin
+	live     uint8 // a bit for each arm that has neither finished nor been cancelled
+	busy     bool  // the round is not over, so its room cannot be used again
+	retained bool  // nor can it ever be: the result may yet be discarded
 }
 
 func newRound[
@@ -39,8 +40,12 @@ func newRound[
 		s = new(Selector)
 	}
 	r, ok := s.room.(*selection[A, B, C, D, E, F, G, H, FA, FB, FC, FD, FE, FF, FG, FH])
-	if !ok || r.busy || r.order.n != arms {
-		r = &selection[A, B, C, D, E, F, G, H, FA, FB, FC, FD, FE, FF, FG, FH]{order: roundRobin{first: rand.N(arms), n: arms}}
+	if ok = ok && r.order.n == arms; !ok || r.busy || r.retained {
+		order := roundRobin{first: rand.N(arms), n: arms}
+		if ok {
+			order = r.order
+		}
+		r = &selection[A, B, C, D, E, F, G, H, FA, FB, FC, FD, FE, FF, FG, FH]{order: order}
 		s.room = r
 	}
 	r.a, r.b, r.c, r.d, r.e, r.f, r.g, r.h = a, b, c, d, e, f, g, h
@@ -55,21 +60,21 @@ func (r *selection[A, B, C, D, E, F, G, H, FA, FB, FC, FD, FE, FF, FG, FH]) Poll
 	decided := r.order.poll(cx, func(i uint8) bool {
 		switch won.Arm = First + Arm(i); won.Arm {
 		case First:
-			won.First, err = r.a.Poll(cx)
+			won.First, err = pollOneOf(cx, r.a)
 		case Second:
-			won.Second, err = r.b.Poll(cx)
+			won.Second, err = pollOneOf(cx, r.b)
 		case Third:
-			won.Third, err = r.c.Poll(cx)
+			won.Third, err = pollOneOf(cx, r.c)
 		case Fourth:
-			won.Fourth, err = r.d.Poll(cx)
+			won.Fourth, err = pollOneOf(cx, r.d)
 		case Fifth:
-			won.Fifth, err = r.e.Poll(cx)
+			won.Fifth, err = pollOneOf(cx, r.e)
 		case Sixth:
-			won.Sixth, err = r.f.Poll(cx)
+			won.Sixth, err = pollOneOf(cx, r.f)
 		case Seventh:
-			won.Seventh, err = r.g.Poll(cx)
+			won.Seventh, err = pollOneOf(cx, r.g)
 		case Eighth:
-			won.Eighth, err = r.h.Poll(cx)
+			won.Eighth, err = pollOneOf(cx, r.h)
 		}
 		return err != core.ErrPending
 	})
@@ -131,4 +136,16 @@ func (r *selection[A, B, C, D, E, F, G, H, FA, FB, FC, FD, FE, FF, FG, FH]) Disc
 	case Eighth:
 		core.Discard(r.h, won.Eighth)
 	}
+}
+
+func (r *selection[A, B, C, D, E, F, G, H, FA, FB, FC, FD, FE, FF, FG, FH]) retain() {
+	r.retained = true
+	retain(r.a)
+	retain(r.b)
+	retain(r.c)
+	retain(r.d)
+	retain(r.e)
+	retain(r.f)
+	retain(r.g)
+	retain(r.h)
 }

@@ -42,16 +42,22 @@ func (c *futureSet[T, F]) poll(cx *core.Context, finished func(i int, v T, err e
 		return false
 	}
 	lastTry := cx.InLastTry()
-	for i := 0; lastTry && i < len(c.branches); i++ {
-		c.branches[i].Wake()
+	if lastTry {
+		for i := range c.branches {
+			c.branches[i].Wake()
+		}
+		defer cx.SpendBytes(childCost) // once, which leaves budget for what follows
 	}
 	for n := c.woken.watch(cx.Waker()); n > 0 && (lastTry || cx.Proceed()); n-- {
 		b := c.woken.pop()
 		if b.state.And(^queued)&over != 0 {
 			continue
 		}
-		v, err := c.pollChild(cx, b)
-		cx.SpendBytes(childCost)
+		c.cx = *cx.WithWaker(b)
+		v, err := pollOneOf(&c.cx, &c.children[b.index])
+		if !lastTry {
+			cx.SpendBytes(childCost)
+		}
 		if err == core.ErrPending {
 			continue
 		}
@@ -67,15 +73,7 @@ func (c *futureSet[T, F]) poll(cx *core.Context, finished func(i int, v T, err e
 	return false
 }
 
-func (c *futureSet[T, F]) pollChild(cx *core.Context, b *branch) (T, error) {
-	c.cx = *cx.WithWaker(b)
-	if cx.InLastTry() {
-		return core.LastTry(&c.cx, &c.children[b.index])
-	}
-	return c.children[b.index].poll(&c.cx)
-}
-
-// childCost lets a poll reach 512 children. It is counted in bytes, so that a
+// childCost lets a poll reach 1,280 children. It is counted in bytes, so that a
 // receive in a select is still one operation.
 const childCost = 1<<10 - 128
 

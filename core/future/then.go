@@ -86,4 +86,6 @@ func (c *chain[T, U, F, G]) Cancel() {
 
 func (c *chain[T, U, F, G]) Discard(u U) { c.second.discard(u) }
 
+func (c *chain[T, U, F, G]) retain() { c.second.retain() }
+
 func (c *chain[T, U, F, G]) TaskName() string { return c.first.name() + " then " + funcName(c.next) }

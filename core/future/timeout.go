@@ -61,6 +61,8 @@ func (t *timeout[T, F]) Cancel() {
 
 func (t *timeout[T, F]) Discard(v T) { t.work.discard(v) }
 
+func (t *timeout[T, F]) retain() { t.work.retain() }
+
 func (t *timeout[T, F]) TaskName() string { return t.work.name() }
 
 // Deadline is [Timeout] with a point in time. If that has passed at the first

@@ -92,10 +92,16 @@ func (f ReadableFuture) Poll(cx *core.Context) (core.Void, error) {
 	defer c.release(shortUse)
 	fd := int(c.fd)
 	err := c.source.Ready(cx, fd, core.Readable)
-	if err == nil && (!c.source.Joined(cx) || c.is(exposed) || cx.InLastTry()) && !sysReadable(fd) {
+	if err == nil && !c.readyByEvent(cx) && !sysReadable(fd) {
 		err = c.source.Wait(cx, fd, core.Readable)
 	}
 	return core.Void{}, c.wrap("read", err)
+}
+
+// readyByEvent reports whether a nil from Source.Ready means that input has come,
+// and not only that a try is allowed.
+func (c *Conn) readyByEvent(cx *core.Context) bool {
+	return c.source.Joined(cx) && !c.is(exposed) && !cx.InLastTry() && !c.source.Expired(core.Readable)
 }
 
 // A waiter is the part of a read's future that ends its wait.

@@ -19,9 +19,10 @@
 // may when one is cancelled. So a future that future.Keep has set aside does not
 // hold up the next Lock of its own task.
 //
-// A waiter that is woken but not polled holds up others for at most 100 ms. Then
-// what was set aside goes to the next in line. If the waiter is polled after all,
-// it returns to the front, and has twice as long the next time.
+// What is set aside stays so for as long as its task is queued or running, however
+// slow the executor is. If the task has been polled and has left it, it goes to
+// the next in line within 100 ms. A waiter that comes back after that is still
+// ahead of those that came after it, and has twice as long the next time.
 //
 // # Cancelling
 //

@@ -14,7 +14,13 @@ type Notify struct {
 	queue   waitqueue.Queue
 	permits int              // calls of NotifyOne that nobody has collected
 	all     waitqueue.Ticket // the last that was issued before the latest NotifyAll
+
+	// The later futures that a NotifyAll has finished, by way of a cancelled wait.
+	heirs map[waitqueue.Ticket]bool
 }
+
+// keptHeirs is the size up to which the map is used again. A map never shrinks.
+const keptHeirs = 64
 
 // Notified returns a future that finishes on a NotifyOne that falls to it, or on
 // any NotifyAll after this call, even one before its first poll. So make the
@@ -38,11 +44,16 @@ func (n *Notify) NotifyOne() {
 	n.mu.UnlockAndWake(woken)
 }
 
-// NotifyAll finishes every future that Notified has returned so far. Nothing is
-// kept for later ones.
+// NotifyAll finishes every future that Notified has returned so far. If one that
+// was waiting is cancelled instead, its task's next Notified finishes in its place.
+// Nothing else is kept for later futures.
 func (n *Notify) NotifyAll() {
 	n.mu.Lock()
 	n.all = n.mu.LastTicket()
+	if len(n.heirs) > keptHeirs {
+		n.heirs = nil
+	}
+	clear(n.heirs)
 	granted := n.queue.Granted(n.permits)
 	woken := n.queue.NotifyAll(&n.mu, n.permits)
 	n.permits -= granted
@@ -58,6 +69,12 @@ func (n *Notify) notified(c waitqueue.Caller) error {
 	}
 	n.mu.Lock()
 	if n.queue.TakeNotified(c) || c.Ticket != 0 && c.Ticket <= n.all {
+		if c.Ticket > n.all {
+			if n.heirs == nil {
+				n.heirs = map[waitqueue.Ticket]bool{}
+			}
+			n.heirs[c.Ticket] = true
+		}
 		c.Finish(&n.mu, nil)
 		return nil
 	}
@@ -68,6 +85,7 @@ func (n *Notify) notified(c waitqueue.Caller) error {
 		return core.ErrPending
 	}
 	n.permits--
+	delete(n.heirs, c.Ticket) // the future was awaited again
 	c.Finish(&n.mu, woken)
 	return nil
 }
@@ -98,12 +116,12 @@ func (f NotifiedFuture) Cancel() {
 	}
 }
 
-// Discard passes the notification on as a NotifyOne, unless there has been a
-// NotifyAll since the future was made: every waiter has had that one. It
+// Discard passes the notification on as a NotifyOne, unless it was a NotifyAll or
+// there has been one since the future was made: every waiter has had that one. It
 // implements [core.Discarder].
 func (f NotifiedFuture) Discard(core.Void) {
 	f.n.mu.Lock()
-	reachedAll := f.ticket <= f.n.all
+	reachedAll := f.ticket <= f.n.all || f.n.heirs[f.ticket]
 	f.n.mu.Unlock()
 	if !reachedAll {
 		f.n.NotifyOne()

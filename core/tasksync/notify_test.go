@@ -85,3 +85,17 @@ func TestNotifyAllReachesAWaiterWhoseGrantExpired(t *testing.T) {
 		}
 	})
 }
+
+func TestDiscardOfAnInheritedNotifyAllMakesNoNotifyOne(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, co *core.Co) {
+		var n tasksync.Notify
+		r := resource{wait: func() wait { return voidWait(n.Notified()) }}
+		waits, _ := lineUp(t, co, r, 1)
+		n.NotifyAll()
+		waits[0].cancel()
+		heir := r.wait()
+		require.NoError(t, core.Do(co, heir))
+		heir.discard()
+		assert.False(t, n.TryNotified())
+	})
+}

@@ -168,3 +168,82 @@ func TestAResultCostsOneOperationAndAWaitNone(t *testing.T) {
 		assert.Equal(t, 128, n)
 	})
 }
+
+func TestStalledExecutorKeepsItsGrants(t *testing.T) {
+	eachLine(t, func(t *testing.T, co *core.Co, r resource) {
+		var order []int
+		for i := range 3 {
+			core.Spawn(co.Context(), core.AsyncVoid(func(co *core.Co) error {
+				err := core.Do(co, r.wait())
+				order = append(order, i)
+				return err
+			}))
+		}
+		for range 3 {
+			sleep(t, co)
+			r.give()
+			time.Sleep(500 * time.Millisecond)
+		}
+		sleep(t, co)
+		assert.Equal(t, []int{0, 1, 2}, order)
+	})
+}
+
+func TestRunningTaskKeepsItsGrant(t *testing.T) {
+	eachLine(t, func(t *testing.T, co *core.Co, r resource) {
+		waits, tasks := lineUp(t, co, r, 2)
+		r.give()
+		time.Sleep(500 * time.Millisecond)
+		assert.Zero(t, tasks[1].wakes)
+		assert.NoError(t, waits[0].poll(co, &tasks[0]))
+	})
+}
+
+func TestTaskThatIsAlwaysQueuedLosesAGrantThatItIgnores(t *testing.T) {
+	eachLine(t, func(t *testing.T, co *core.Co, r resource) {
+		waits, tasks := lineUp(t, co, r, 2)
+		r.give()
+		for range 20 {
+			time.Sleep(10 * time.Millisecond)
+			yield(co)
+		}
+		assert.NoError(t, waits[1].poll(co, &tasks[1]))
+	})
+}
+
+func TestExpiredWaitersReturnInOrderOfArrival(t *testing.T) {
+	eachLine(t, func(t *testing.T, co *core.Co, r resource) {
+		waits, tasks := lineUp(t, co, r, 4)
+		r.give()
+		sleep(t, co)
+		require.NoError(t, waits[3].poll(co, &tasks[3]))
+		for _, i := range []int{1, 0, 2} {
+			require.Equal(t, core.ErrPending, waits[i].poll(co, &tasks[i]))
+		}
+		for i := range 3 {
+			r.give()
+			require.NoError(t, waits[i].poll(co, &tasks[i]))
+		}
+	})
+}
+
+func TestWaitsDroppedByFinishedRacesHoldNobodyUp(t *testing.T) {
+	eachLine(t, func(t *testing.T, co *core.Co, r resource) {
+		for range 5 {
+			require.NoError(t, core.Do(co, future.Race(afresh(r), core.Sleep(time.Second))))
+		}
+		assert.Zero(t, giveAndAwait(t, co, r, r.wait()))
+	})
+}
+
+func TestKeptWaitKeepsItsPlaceFromRaceToRace(t *testing.T) {
+	eachLine(t, func(t *testing.T, co *core.Co, r resource) {
+		kept := future.Keep(r.wait())
+		for range 2 {
+			require.NoError(t, core.Do(co, future.Race[core.Void](kept, core.Sleep(time.Second))))
+		}
+		_, later := lineUp(t, co, r, 1)
+		assert.Zero(t, giveAndAwait(t, co, r, kept))
+		assert.Zero(t, later[0].wakes)
+	})
+}

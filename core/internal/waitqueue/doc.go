@@ -12,8 +12,9 @@
 // grant's wake has seen to.
 //
 // A future that is dropped or set aside says nothing, and nor does a task that
-// ends. So a grant that somebody else wants expires if it is not collected in
-// time, and the places of ended tasks are dropped as the queue comes upon them.
+// ends. So a grant that somebody else wants expires if its task is polled and
+// does not collect it, and the places of ended tasks and finished wakers are
+// dropped as the queue comes upon them.
 //
 // A method that returns a waker, which may be nil, leaves it to the owner to
 // wake it once, outside the lock: a wake can be a system call, or a user's code.

@@ -2,9 +2,9 @@ package waitqueue
 
 import "time"
 
-// A grant that somebody else wants expires after one to two ticks. The waiter may
-// only be slow, so it returns to the front of the line, and has twice as long for
-// its next grant. An overloaded executor therefore still makes progress.
+// A grant that somebody else wants expires after one to two ticks, but never before
+// its task has been polled. That poll may have run out of budget first, so the
+// waiter keeps its turn, and has twice as long for its next grant.
 const (
 	tick        = 50 * time.Millisecond
 	maxExpiries = 20 // that lengthen the time
@@ -24,9 +24,11 @@ func (t *table) expire() {
 	guard.Lock()
 	for p := t.first(granted); p != nil; {
 		next := p.next
-		if p.taskEnded() {
+		if p.ended() {
 			t.leave(p)
-		} else if p.ticksLeft--; p.ticksLeft < 0 {
+		} else if p.ticksLeft > 0 {
+			p.ticksLeft--
+		} else if p.ignoresGrant() {
 			p.expiries = min(p.expiries+1, maxExpiries)
 			t.setState(p, expired)
 		}

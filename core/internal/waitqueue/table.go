@@ -18,6 +18,7 @@ type table struct {
 	peak     int          // the most places that these maps have held
 	lists    [states]list // the places in each state, oldest first
 
+	arrivals uint64     // places added so far
 	permits  int        // as the owner last said
 	reserved int        // of those, for the granted places
 	woken    core.Waker // whom the current change must wake
@@ -51,8 +52,8 @@ func (t *table) acquire(c Caller, need int) bool {
 	if p == nil || p.state != granted {
 		t.grant() // it frees what ended tasks had
 	}
-	// A place whose grant expired was ahead of all that wait now.
-	isNext := p == nil && t.first(waiting) == nil || p != nil && p.state == expired
+	first := t.first(waiting)
+	isNext := p == nil && first == nil || p != nil && p.state == expired && (first == nil || p.arrival < first.arrival)
 	if p != nil && p.state == granted || isNext && need <= t.free() {
 		if t.permits -= need; p != nil {
 			t.remove(p)
@@ -69,7 +70,7 @@ func (t *table) acquire(c Caller, need int) bool {
 		t.add(key{c.Waker, need}, c.Ticket, c.task())
 	case p.state == expired:
 		t.lists[expired].remove(p)
-		t.lists[waiting].pushFront(p)
+		t.lists[waiting].insertByArrival(p)
 		p.state = waiting
 	}
 	return false
@@ -90,7 +91,7 @@ func (t *table) find(c Caller, need int) *place {
 			p.others = new(wakerSet)
 		}
 		p.others.set.Add(c.Waker)
-		p.shared = true
+		p.shared, p.moved = true, true
 	}
 	p.task = c.task()
 	return p
@@ -98,12 +99,12 @@ func (t *table) find(c Caller, need int) *place {
 
 // grant serves the line for as long as the permits last.
 func (t *table) grant() {
-	for t.first(granted) != nil && t.first(granted).taskEnded() {
+	for t.first(granted) != nil && t.first(granted).ended() {
 		t.leave(t.first(granted))
 	}
 	for p := t.first(waiting); p != nil; p = t.first(waiting) {
 		switch {
-		case p.taskEnded():
+		case p.ended():
 			t.leave(p)
 		case p.need <= t.free():
 			t.setState(p, granted)
@@ -115,13 +116,16 @@ func (t *table) grant() {
 }
 
 func (t *table) cancel(ticket Ticket) {
-	p := t.byTicket[ticket]
-	if p == nil {
-		return
+	if p := t.byTicket[ticket]; p != nil {
+		t.abandon(p)
 	}
+}
+
+// abandon is leave for a place that may hold news.
+func (t *table) abandon(p *place) {
 	task, hasNews := p.task, p.state == notified
 	t.leave(p)
-	if !hasNews || task == nil {
+	if !hasNews || task == nil || task.Done() {
 		return
 	}
 	// The news stays with the task: its next wait may have another waker.
@@ -179,13 +183,13 @@ func (t *table) removeAll() {
 	}
 }
 
-// sweep drops the places of ended tasks until it has met two others. A map is
+// sweep drops ended places until it has met two others. A map is
 // walked from a random start, so that keeps them in proportion to the live ones.
 func (t *table) sweep() {
 	live := 0
 	for _, p := range t.byKey {
-		if p.taskEnded() {
-			t.leave(p)
+		if p.ended() {
+			t.abandon(p)
 		} else if live++; live == 2 {
 			return
 		}
@@ -195,7 +199,8 @@ func (t *table) sweep() {
 // add puts a new place at the end of the line.
 func (t *table) add(k key, ticket Ticket, task *core.Task) *place {
 	p := places.Get().(*place)
-	p.key, p.task = k, task
+	t.arrivals++
+	p.key, p.task, p.arrival = k, task, t.arrivals
 	t.byKey[k] = p
 	t.peak = max(t.peak, len(t.byKey))
 	t.setTicket(p, ticket)
@@ -251,6 +256,9 @@ func (t *table) setState(p *place, s state) {
 	if s == granted {
 		t.reserved += p.need
 		p.ticksLeft = 1 << p.expiries
+		if p.task != nil {
+			p.polls, _ = p.task.Progress()
+		}
 	}
 	p.state = s
 }
