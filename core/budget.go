@@ -7,8 +7,8 @@ const (
 	pollBudget = 128                   // operations
 	byteBudget = pollBudget * 10 << 10 // of I/O
 
-	callCost    = 128     // in bytes, of any work in a buffer
-	syscallCost = 4 << 10 // in bytes
+	callCost    = byteBudget / 4096 // in bytes, of any work in a buffer
+	syscallCost = 4 << 10           // in bytes
 )
 
 func (ex *Executor) renewBudget() { ex.budget, ex.bytesSpent, ex.lastTry = pollBudget, 0, false }
@@ -30,7 +30,7 @@ func (cx *Context) Spend() bool {
 }
 
 // SpendBytes counts I/O on n bytes, of the 1,280 KB that a poll has. Each call
-// counts for 128 bytes more.
+// counts for 320 bytes more.
 func (cx *Context) SpendBytes(n int) {
 	ex := cx.ex
 	if ex.bytesSpent += min(n, byteBudget) + callCost; ex.bytesSpent >= byteBudget {

@@ -115,6 +115,24 @@ func BenchmarkYield(b *testing.B) {
 	}, func(m *meter) { repeatInGoroutines(m, runtime.Gosched) })
 }
 
+// An operation is a hand-written task that wakes itself as any goroutine could.
+func BenchmarkYieldByWake(b *testing.B) {
+	run(b, "hand", func(m *meter) {
+		repeatInTasks(m, func(on core.Spawner, t *tally) *handle { return core.Spawn(on, selfWaker{t}) },
+			func(co *core.Co) error { return core.Do(co, core.Yield(co.Context())) })
+	})
+}
+
+type selfWaker struct{ *tally }
+
+func (w selfWaker) Poll(cx *core.Context) (core.Void, error) {
+	if !w.again() {
+		return core.Void{}, nil
+	}
+	cx.Waker().Wake()
+	return core.Void{}, core.ErrPending
+}
+
 // repeatInTasks counts the operations of tasks that have already started, while
 // the root task repeats pause.
 func repeatInTasks(m *meter, spawn func(core.Spawner, *tally) *handle, pause func(*core.Co) error) {

@@ -75,7 +75,7 @@ func (c *futureSet[T, F]) poll(cx *core.Context, finished func(i int, v T, err e
 
 // childCost lets a poll reach 1,280 children. It is counted in bytes, so that a
 // receive in a select is still one operation.
-const childCost = 1<<10 - 128
+const childCost = 1<<10 - 320
 
 func (c *futureSet[T, F]) cancel() {
 	c.left = 0

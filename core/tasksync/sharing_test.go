@@ -213,19 +213,31 @@ func TestTaskThatIsAlwaysQueuedLosesAGrantThatItIgnores(t *testing.T) {
 
 func TestExpiredWaitersReturnInOrderOfArrival(t *testing.T) {
 	eachLine(t, func(t *testing.T, co *core.Co, r resource) {
-		waits, tasks := lineUp(t, co, r, 4)
+		waits, wakers := []wait{r.wait(), r.wait(), r.wait(), r.wait()}, make([]deafWaker, 4)
+		poll := func(i int) error {
+			_, err := waits[i].Poll(co.Context().WithWaker(&wakers[i]))
+			return err
+		}
+		for i := range waits {
+			require.Equal(t, core.ErrPending, poll(i))
+		}
 		r.give()
 		sleep(t, co)
-		require.NoError(t, waits[3].poll(co, &tasks[3]))
+		require.NoError(t, poll(3))
 		for _, i := range []int{1, 0, 2} {
-			require.Equal(t, core.ErrPending, waits[i].poll(co, &tasks[i]))
+			require.Equal(t, core.ErrPending, poll(i))
 		}
 		for i := range 3 {
 			r.give()
-			require.NoError(t, waits[i].poll(co, &tasks[i]))
+			require.NoError(t, poll(i))
 		}
 	})
 }
+
+// A deafWaker, unlike a probe, may be woken by the goroutine that expires grants.
+type deafWaker byte
+
+func (*deafWaker) Wake() {}
 
 func TestWaitsDroppedByFinishedRacesHoldNobodyUp(t *testing.T) {
 	eachLine(t, func(t *testing.T, co *core.Co, r resource) {
