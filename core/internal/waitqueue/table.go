@@ -64,7 +64,7 @@ func (t *table) acquire(c Caller, need int) bool {
 	case c.Waker == nil:
 		t.startExpiry()
 	case p == nil:
-		if len(t.byKey) > smallTable {
+		if len(t.byKey) == t.peak { // only before the maps grow
 			t.sweep()
 		}
 		t.add(key{c.Waker, need}, c.Ticket, c.task())
@@ -186,6 +186,9 @@ func (t *table) removeAll() {
 // sweep drops ended places until it has met two others. A map is
 // walked from a random start, so that keeps them in proportion to the live ones.
 func (t *table) sweep() {
+	if len(t.byKey) <= smallTable {
+		return
+	}
 	live := 0
 	for _, p := range t.byKey {
 		if p.ended() {
