@@ -177,6 +177,8 @@ func TestRandomStacksLoseNothingSilently(t *testing.T) {
 				go func() {
 					defer raw.Close()
 					got.Complete(readRandomly(rand.New(rand.NewPCG(seed, 1)), peer))
+					// The close_notify of a lower layer may be still to come, and would meet a reset.
+					_, _ = io.Copy(io.Discard, raw)
 				}()
 				accepted = writeRandomly(t, co, r, s)
 				switch r.IntN(6) {
