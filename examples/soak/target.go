@@ -145,9 +145,10 @@ func (p *process) starve(limit int, d time.Duration) error {
 
 // settle waits for a server without clients to give back what they made it take.
 func (p *process) settle(start probe.Usage) (now probe.Usage, err error) {
+	executors := p.workers + 1 // one accepts
 	back := func(collect bool) bool {
 		now, err = p.ask(probe.Request{Collect: collect})
-		return err != nil || now.Sockets <= start.Sockets && now.Files <= start.Files+pipeEnds*p.workers &&
+		return err != nil || now.Sockets <= start.Sockets && now.Files <= start.Files+pipeEnds*executors &&
 			now.Goroutines <= start.Goroutines && (!collect || now.HeapKB <= start.HeapKB+heapSlackKB)
 	}
 	// At first without the collector, which would close a descriptor that has leaked.
