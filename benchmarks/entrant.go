@@ -67,7 +67,7 @@ func (h *harness) start(r row, e *entrant) (err error) {
 	if e.server, err = startProcess(h.serverCPUs, r.procs, binary(e.spec.dir), e.spec.args(r, upstream, h.certFile())); err != nil {
 		return err
 	}
-	e.job = load.Job{Protocol: r.protocol, Conns: r.conns, Size: r.size, Churn: r.method == churn, Cert: h.certFile()}
+	e.job = load.Job{Protocol: r.protocol, Conns: r.conns, Size: r.size, Churn: r.method == churn, Cert: h.certFile(), Shape: r.shape}
 	e.job.Addr, err = e.server.listening()
 	return err
 }

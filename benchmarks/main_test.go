@@ -25,7 +25,7 @@ func TestEveryServerRunsEveryWorkload(t *testing.T) {
 	require.NoError(t, err)
 	rows, err := plan(opts)
 	require.NoError(t, err)
-	require.Len(t, rows, len(workloads)-1+len(quietRates)*len(quietProcs))
+	require.Len(t, rows, len(workloads)-2+len(quietRates)*len(quietProcs)+len(fanoutInFlight))
 	lines, err := os.ReadFile(filepath.Join(out, "results.txt"))
 	require.NoError(t, err)
 	for _, r := range rows {
@@ -42,7 +42,7 @@ func TestEveryServerRunsEveryWorkload(t *testing.T) {
 // A message this large fills the socket buffers, so writes block on both sides.
 func TestEchoServersSurviveBackpressure(t *testing.T) {
 	require.NoError(t, run([]string{
-		"-workloads", "echo", "-conns", "2", "-sizes", "8MB", "-rounds", "1", "-duration", "1ms", "-out", t.TempDir(),
+		"-workloads", "echo,ws-echo", "-conns", "2", "-sizes", "8MB", "-rounds", "1", "-duration", "1ms", "-out", t.TempDir(),
 	}, io.Discard, io.Discard))
 }
 
@@ -99,6 +99,7 @@ func TestBadFlagsNameTheCause(t *testing.T) {
 		"-conns 5,000":                 "not thousands",
 		"-sizes 1TB":                   "not a number from 1 to",
 		"-sizes ,":                     "not a number from 1 to",
+		"-subs 30 -topics 5":           "enough for one subscriber",
 		"-rounds 0":                    "must be positive",
 		"-servers gnet nbio":           "with commas",
 		"-servers tokio":               `no server is called "tokio"`,

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/rouse-rt/rouse/benchmarks/internal/load"
@@ -55,37 +56,48 @@ func (h *harness) measure(r row) (report.Table, error) {
 // measureMemory needs a new process for each round. Memory hardly varies, so
 // it takes few.
 func (h *harness) measureMemory(r row, f field) {
-	idle := settle
+	idle, rounds := settle, min(h.rounds, 2)
 	if r.protocol.Secure() {
 		idle = max(idle, h.idle)
 	}
-	for range min(h.rounds, 2) {
-		live0, rss0 := map[*entrant]float64{}, map[*entrant]float64{}
-		f.each(func(e *entrant) error { return h.start(r, e) })
-		f.each(func(e *entrant) (err error) {
-			live0[e], rss0[e], err = e.server.memory()
-			return err
-		})
-		// The servers share the wait, and each counts it from its own last reply.
-		due := map[*entrant]time.Time{}
+	if r.protocol == load.GatewayTLS {
+		rounds = 1 // its handshakes take long
+	}
+	for range rounds {
+		// One server idles while the next is loaded.
+		var idling sync.WaitGroup
 		f.each(func(e *entrant) error {
-			err := h.connect(e)
-			due[e] = time.Now().Add(idle)
-			return err
-		})
-		f.each(func(e *entrant) error {
-			time.Sleep(time.Until(due[e]))
+			if err := h.start(r, e); err != nil {
+				return err
+			}
 			live, rss, err := e.server.memory()
 			if err != nil {
 				return err
 			}
-			n := float64(r.conns)
-			e.series.Samples = append(e.series.Samples, report.Sample{report.Live: (live - live0[e]) / n, report.RSS: (rss - rss0[e]) / n})
-			e.stop()
+			if err := h.connect(e); err != nil {
+				return err
+			}
+			idling.Go(func() {
+				time.Sleep(idle)
+				field{e}.each(func(e *entrant) error { return e.recordGrowth(live, rss, r.conns) })
+			})
 			return nil
 		})
+		idling.Wait()
 		h.sayf(".")
 	}
+}
+
+// recordGrowth records the memory that each connection has added, and stops e.
+func (e *entrant) recordGrowth(live0, rss0 float64, conns int) error {
+	live, rss, err := e.server.memory()
+	if err != nil {
+		return err
+	}
+	n := float64(conns)
+	e.series.Samples = append(e.series.Samples, report.Sample{report.Live: (live - live0) / n, report.RSS: (rss - rss0) / n})
+	e.stop()
+	return nil
 }
 
 // measureTime keeps all servers and their connections up, and loads them in

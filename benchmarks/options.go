@@ -19,6 +19,7 @@ import (
 type options struct {
 	workloads, servers []string
 	conns, sizes       []int
+	topics, subs       int
 	rounds             int
 	duration, idle     time.Duration
 	rate               float64
@@ -38,9 +39,11 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 	fs.Func("servers", "`list` of servers, where * matches anything (default all): "+strings.Join(serverNames(), ", "), list(&o.servers, word))
 	fs.Func("conns", "`list` of connection counts, such as 3,5000, in place of each workload's own", list(&o.conns, upTo(1_000_000, count)))
 	fs.Func("sizes", "`list` of message sizes, such as 1,1MB, in place of each workload's own", list(&o.sizes, upTo(64<<20, size)))
+	fs.IntVar(&o.topics, "topics", defaultTopics, "topics that a gateway's subscribers share, beside the one that all have")
+	fs.IntVar(&o.subs, "subs", defaultSubs, "topics of each subscriber of a gateway")
 	fs.IntVar(&o.rounds, "rounds", 11, "rounds for each server")
 	fs.DurationVar(&o.duration, "duration", 50*time.Millisecond, "length of a round")
-	fs.DurationVar(&o.idle, "idle", 5*time.Second, "time from the last record until tls-idle is measured")
+	fs.DurationVar(&o.idle, "idle", 5*time.Second, "time from the last record until tls-idle and wss-idle are measured")
 	fs.Float64Var(&o.rate, "rate", 0, "requests a second for latency (default half of what the median server sustains) and quiet (default 500 and 5000)")
 	fs.StringVar(&o.out, "out", "results", "`folder` for the results")
 	fs.Func("baseline", "`folder` of another checkout, whose rouse servers join as old-NAME", func(dir string) (err error) {
@@ -56,6 +59,8 @@ func parseOptions(args []string, usage io.Writer) (options, error) {
 		return o, fmt.Errorf("unexpected argument %q: separate the items of a list with commas", fs.Arg(0))
 	case o.rounds < 1 || o.duration <= 0 || !(o.rate >= 0 && o.rate <= 1e7):
 		return o, errors.New("-rounds and -duration must be positive, and -rate between 0 and 10 million")
+	case o.subs < 1 || o.subs > 1000 || o.topics < max(1, o.subs-1):
+		return o, errors.New("-subs must be from 1 to 1000, and -topics positive and enough for one subscriber")
 	}
 	return o, nil
 }

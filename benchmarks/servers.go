@@ -35,6 +35,9 @@ func servers() []server {
 		{name: "nbio", quiet: true, role: report.Peer, dir: "servers/nbio", protocols: on{load.Echo, load.UDP}},
 		{name: "redcon", role: report.Peer, dir: "servers/redcon", protocols: on{load.KV, load.KVTLS, load.Publish}},
 	}
+	for _, name := range []string{"nbhttp", "gws", "gorilla", "coder"} {
+		all = append(all, server{name: name, role: report.Peer, dir: "servers/" + name, protocols: on{load.WSEcho, load.Gateway, load.GatewayTLS}})
+	}
 	rouse := func(style string, protocols ...load.Protocol) server {
 		return server{name: "rouse-" + style, dir: "servers/rouse", flags: []string{"-style", style}, protocols: protocols}
 	}
@@ -96,7 +99,7 @@ func (s server) args(r row, upstream, certFile string) []string {
 	switch r.protocol {
 	case load.Proxy:
 		args = append(args, "-to", upstream)
-	case load.TLS, load.KVTLS:
+	case load.TLS, load.KVTLS, load.GatewayTLS:
 		args = append(args, "-cert", certFile, "-key", certFile)
 	}
 	return args

@@ -48,7 +48,18 @@ var workloads = []workload{
 	{"tls", load.TLS, throughput, []int{100}, []int{64, 64 << 10}},
 	{"tls-handshake", load.TLS, churn, []int{1}, []int{64}},
 	{"tls-idle", load.TLS, memory, []int{1000}, []int{64, 64 << 10}},
+	{"ws-echo", load.WSEcho, throughput, []int{100}, []int{64, 4 << 10, 1 << 20}},
+	{"ws-connect", load.WSEcho, churn, []int{100}, []int{64}},
+	{"ws-idle", load.Gateway, memory, []int{10000}, []int{64}},
+	{"wss-idle", load.GatewayTLS, memory, []int{10000}, []int{64, 64 << 10}},
+	{"fanout", load.Gateway, throughput, []int{10000}, []int{64}},
 }
+
+// Unless the flags say otherwise, a gateway has this many topics, and a subscriber this many.
+const defaultTopics, defaultSubs = 1000, 3
+
+// A fan-out has a row for each of these numbers of publishes in flight.
+var fanoutInFlight = []int{1, 16}
 
 // A quiet workload has a row for each of these rates and values of GOMAXPROCS.
 var (
@@ -70,6 +81,7 @@ type row struct {
 	servers     []server
 	procs       int     // the server's GOMAXPROCS
 	rate        float64 // requests a second in a quiet row
+	shape       load.Shape
 }
 
 // name is in benchstat's form.
@@ -84,22 +96,35 @@ func (r row) name() string {
 	if r.method == quiet {
 		name += fmt.Sprintf("/rate=%s/procs=%d", strconv.FormatFloat(r.rate, 'f', -1, 64), r.procs)
 	}
+	if r.protocol.Gateway() && (r.shape.Topics != defaultTopics || r.shape.Subs != defaultSubs) {
+		name += fmt.Sprintf("/topics=%d/subs=%d", r.shape.Topics, r.shape.Subs)
+	}
+	if r.shape.InFlight > 0 {
+		name += fmt.Sprint("/inflight=", r.shape.InFlight)
+	}
 	return name
 }
 
-// variants returns r, or if it is quiet a row for each rate and GOMAXPROCS.
+// variants returns r, or the several rows of a quiet workload or a fan-out.
 func (r row) variants(o options) (rows []row) {
-	if r.method != quiet {
-		return []row{r}
-	}
-	rates := quietRates
-	if o.rate > 0 {
-		rates = []float64{o.rate}
-	}
-	for _, r.rate = range rates {
-		for _, r.procs = range quietProcs {
+	r.shape = load.Shape{Topics: o.topics, Subs: o.subs}
+	switch {
+	case r.method == quiet:
+		rates := quietRates
+		if o.rate > 0 {
+			rates = []float64{o.rate}
+		}
+		for _, r.rate = range rates {
+			for _, r.procs = range quietProcs {
+				rows = append(rows, r)
+			}
+		}
+	case r.protocol.Gateway() && r.method == throughput:
+		for _, r.shape.InFlight = range fanoutInFlight {
 			rows = append(rows, r)
 		}
+	default:
+		rows = append(rows, r)
 	}
 	return rows
 }

@@ -3,9 +3,12 @@
 package load
 
 import (
+	"bytes"
 	"crypto/tls"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +27,8 @@ type conn struct {
 	due      time.Duration // when the request was meant to leave
 
 	pipeline, replies []byte // a KV connection repeats these
+
+	web *webConn // takes the place of expect
 }
 
 func (g *Generator) newConn() *conn {
@@ -48,7 +53,7 @@ func (g *Generator) dial(c *conn) (err error) {
 		return err
 	}
 	switch g.job.Protocol {
-	case TLS, KVTLS:
+	case TLS, KVTLS, GatewayTLS:
 		return c.handshake(g.tls)
 	case Proxy:
 		// Dials go one at a time, so the next upstream connection is c's.
@@ -82,12 +87,44 @@ func (g *Generator) adopt(c *conn) error {
 }
 
 func (c *conn) send(p []byte) error {
-	if c.tls == nil {
+	switch {
+	case len(p) == 0:
+		return nil
+	case c.tls != nil:
+		if _, err := c.tls.Write(p); err != nil {
+			return err
+		}
+	case len(c.unsent) > 0:
+		c.unsent = slices.Concat(c.unsent, p) // a copy, because messages are shared
+	default:
 		c.unsent = p
-	} else if _, err := c.tls.Write(p); err != nil {
-		return err
 	}
 	return c.flush()
+}
+
+// check compares what has arrived with what is due.
+func (c *conn) check(p []byte) error {
+	if c.web != nil {
+		return c.checkWeb(p)
+	}
+	if !bytes.HasPrefix(c.expect, p) {
+		return fmt.Errorf("wrong reply: got %.40q, want %.40q", p, c.expect)
+	}
+	c.expect = c.expect[len(p):]
+	return nil
+}
+
+// waiting reports whether some of a reply is still due.
+func (c *conn) waiting() bool {
+	if c.web != nil {
+		return c.web.response != nil || c.web.frames.waiting()
+	}
+	return len(c.expect) > 0
+}
+
+// closing reports whether the server has been asked to close.
+func (c *conn) closing() bool {
+	return c.web != nil && c.web.response == nil && c.web.frames.closing
 }
 
 func (c *conn) flush() (err error) {

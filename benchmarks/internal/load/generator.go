@@ -3,7 +3,6 @@
 package load
 
 import (
-	"bytes"
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
@@ -40,12 +39,13 @@ type Generator struct {
 	scratch  []byte
 	noise    []byte // messages are cut from it
 	messages int    // cut so far
+	framed   []framedMessage
 
-	conns     []*conn    // by the id in their events
-	free      chan *conn // those with no request in flight, oldest first
-	publisher *conn
-	pending   int // replies awaited
-	latency   *hdrhistogram.Histogram
+	conns      []*conn    // by the id in their events
+	free       chan *conn // those with no request in flight, oldest first
+	publishers []*conn    // the last of conns
+	pending    int        // replies awaited
+	latency    *hdrhistogram.Histogram
 }
 
 // Open connects to the server and makes one request on each connection. Only a
@@ -66,6 +66,9 @@ func Open(job Job, upstream int) (*Generator, error) {
 		latency:  hdrhistogram.New(1, int64(time.Hour), 3),
 	}
 	_, _ = rand.Read(g.noise) // never fails
+	if job.Protocol == WSEcho || job.Protocol.Gateway() {
+		g.prepareFrames()
+	}
 	if g.epoll, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return nil, err
 	}
@@ -78,11 +81,25 @@ func Open(job Job, upstream int) (*Generator, error) {
 		g.free <- g.newConn()
 	}
 	_, err = g.drive(min(g.window(), maxDials), Round{}, func(started int, _ time.Duration) bool { return started < job.Conns })
-	if err == nil && job.Protocol == Publish {
-		g.publisher = g.newConn()
-		err = g.dial(g.publisher)
+	if err == nil && (job.Protocol == Publish || job.Protocol.Gateway()) {
+		err = g.addPublishers()
+	}
+	if err == nil && job.Protocol.Gateway() {
+		// An idle subscriber has then had a message in each direction.
+		_, err = g.Run(Round{})
 	}
 	return g, err
+}
+
+func (g *Generator) addPublishers() error {
+	for range max(1, g.job.InFlight) {
+		c := g.newConn()
+		g.publishers = append(g.publishers, c)
+		if err := g.dial(c); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Run applies one round of load.
@@ -99,8 +116,8 @@ func (g *Generator) Run(r Round) (Result, error) {
 	switch g.job.Protocol {
 	case KV, KVTLS:
 		res.Requests *= Depth
-	case Publish:
-		res.Requests *= g.job.Conns
+	case Publish, Gateway, GatewayTLS:
+		res.Requests *= g.job.Conns * len(g.publishers)
 	}
 	return res, err
 }
@@ -108,7 +125,7 @@ func (g *Generator) Run(r Round) (Result, error) {
 // window is the most requests in flight.
 func (g *Generator) window() int {
 	switch {
-	case g.publisher != nil:
+	case g.publishers != nil:
 		return 1
 	case g.job.Protocol == UDP:
 		// They must all fit the server's receive buffer, or some are dropped.
@@ -181,21 +198,20 @@ func (g *Generator) drive(window int, r Round, more func(started int, now time.D
 
 // handle moves c's bytes, and reports whether that completed its reply.
 func (g *Generator) handle(c *conn, ready uint32) (answered bool, err error) {
-	if ready&(unix.EPOLLRDHUP|unix.EPOLLHUP|unix.EPOLLERR) != 0 {
+	if ready&(unix.EPOLLHUP|unix.EPOLLERR) != 0 || ready&unix.EPOLLRDHUP != 0 && !c.closing() {
 		return false, errors.New("the server refused or closed a connection")
 	}
 	if err := c.flush(); err != nil {
 		return false, err
 	}
-	awaited := len(c.expect) > 0
+	awaited := c.waiting()
 	for c.readable = ready&unix.EPOLLIN != 0; ; {
 		n, err := c.receive(g.scratch)
-		if !bytes.HasPrefix(c.expect, g.scratch[:n]) {
-			return false, fmt.Errorf("wrong reply: got %.40q, want %.40q", g.scratch[:n], c.expect)
+		if err := c.check(g.scratch[:n]); err != nil {
+			return false, err
 		}
-		c.expect = c.expect[n:]
 		if err == unix.EAGAIN {
-			return awaited && len(c.expect) == 0, nil
+			return awaited && !c.waiting(), nil
 		} else if err != nil {
 			return false, err
 		}
@@ -207,9 +223,13 @@ func (g *Generator) release(c *conn) {
 	g.pending--
 	if g.job.Churn {
 		rawio.Close(c.fd)
-		c.fd = -1
+		c.fd, c.web = -1, nil
 	}
-	if g.publisher == nil {
+	if g.job.Protocol == GatewayTLS && len(c.unsent) == 0 {
+		// Subscribers seldom send, and the buffers of 10,000 would add up.
+		c.unsent, c.tls.NetConn().(*wire).buf = nil, nil
+	}
+	if g.publishers == nil {
 		g.free <- c
 	}
 }

@@ -16,10 +16,17 @@ const (
 	KV      Protocol = "kv"      // a SET or a GET, in a pipeline of Depth
 	KVTLS   Protocol = "kv-tls"  // the same, over TLS
 	Publish Protocol = "publish" // a message that reaches one subscriber
+
+	WSEcho     Protocol = "ws-echo"     // a WebSocket message and its echo; with Churn, an upgrade and a close
+	Gateway    Protocol = "gateway"     // a message, posted over HTTP, that reaches one WebSocket
+	GatewayTLS Protocol = "gateway-tls" // the same, over TLS
 )
 
 // Secure reports whether p runs over TLS.
-func (p Protocol) Secure() bool { return p == TLS || p == KVTLS }
+func (p Protocol) Secure() bool { return p == TLS || p == KVTLS || p == GatewayTLS }
+
+// Gateway reports whether p's connections are a gateway's subscribers.
+func (p Protocol) Gateway() bool { return p == Gateway || p == GatewayTLS }
 
 // Depth is the number of commands in a pipeline.
 const Depth = 16
@@ -32,6 +39,14 @@ type Job struct {
 	Size     int    // of a message or value
 	Churn    bool   // a new connection for each request
 	Cert     string // the file of the server's TLS certificate
+	Shape
+}
+
+// A Shape is the part of a job that only a gateway has.
+type Shape struct {
+	Subs     int // topics of each subscriber; one of them is common to all
+	Topics   int // other topics, which the subscribers share evenly
+	InFlight int // messages that are published at once, up to 64
 }
 
 // A Round is one spell of load.

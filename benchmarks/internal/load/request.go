@@ -9,7 +9,10 @@ import (
 
 // request starts one request, and notes which bytes must come back where.
 func (g *Generator) request(due time.Duration) error {
-	if g.publisher != nil {
+	if g.publishers != nil {
+		if g.job.Protocol.Gateway() {
+			return g.post()
+		}
 		return g.publish()
 	}
 	c := <-g.free
@@ -18,8 +21,12 @@ func (g *Generator) request(due time.Duration) error {
 			return fmt.Errorf("dial: %w", err)
 		}
 	}
+	g.pending++
+	c.far.due = due
 	var request, reply []byte
 	switch g.job.Protocol {
+	case WSEcho, Gateway, GatewayTLS:
+		return g.requestWebSocket(c)
 	case KV, KVTLS:
 		if c.pipeline == nil {
 			c.pipeline, c.replies = g.pipeline(c.id)
@@ -32,8 +39,7 @@ func (g *Generator) request(due time.Duration) error {
 		request = g.message()
 		reply = request
 	}
-	g.pending++
-	c.far.expect, c.far.due = reply, due
+	c.far.expect = reply
 	return c.send(request)
 }
 
@@ -60,9 +66,9 @@ func (g *Generator) publish() error {
 	for _, c := range g.conns {
 		c.expect = delivery
 	}
-	g.publisher.expect = fmt.Appendf(nil, ":%d\r\n", g.job.Conns)
+	g.publishers[0].expect = fmt.Appendf(nil, ":%d\r\n", g.job.Conns)
 	g.pending += len(g.conns)
-	return g.publisher.send(command(nil, "PUBLISH", "news", payload))
+	return g.publishers[0].send(command(nil, "PUBLISH", "news", payload))
 }
 
 // command appends an array of strings in the Redis protocol.

@@ -5,6 +5,7 @@ package load
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"net"
 	"os"
 
@@ -23,6 +24,9 @@ func (c *conn) handshake(config *tls.Config) error {
 	c.tls = tls.Client(w, config)
 	err := c.tls.Handshake()
 	w.blocking = false
+	if err == nil && c.tls.ConnectionState().Version != tls.VersionTLS13 {
+		return errors.New("the server did not choose TLS 1.3")
+	}
 	return err
 }
 

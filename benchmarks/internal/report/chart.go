@@ -27,23 +27,24 @@ var colors = map[Role]color.Color{
 	Floor: color.RGBA{0xa8, 0xa8, 0xa8, 0xff},
 }
 
-// saveChart draws the headline metric of each table, side by side.
+// saveChart draws the headline metric of each table, two to a row.
 func saveChart(file string, tables ...Table) error {
 	bars := 0
 	for _, t := range tables {
 		bars = max(bars, len(t.finishers()))
 	}
-	svg := vgsvg.New(panelWidth*vg.Length(len(tables)), 80+barPitch*vg.Length(bars))
+	rows, cols := (len(tables)+1)/2, min(len(tables), 2)
+	svg := vgsvg.New(panelWidth*vg.Length(cols), (80+barPitch*vg.Length(bars))*vg.Length(rows))
 	canvas := draw.New(svg)
 	canvas.SetColor(color.White) // legible on a dark page too
 	canvas.Fill(canvas.Path())
-	tiles := draw.Tiles{Rows: 1, Cols: len(tables), PadX: 20, PadLeft: 10, PadRight: 10, PadTop: 10, PadBottom: 8}
+	tiles := draw.Tiles{Rows: rows, Cols: cols, PadX: 20, PadY: 16, PadLeft: 10, PadRight: 10, PadTop: 10, PadBottom: 8}
 	for i, t := range tables {
 		p, err := t.panel()
 		if err != nil {
 			return err
 		}
-		p.Draw(tiles.At(canvas, i, 0))
+		p.Draw(tiles.At(canvas, i%cols, i/cols))
 	}
 	var b bytes.Buffer
 	if _, err := svg.WriteTo(&b); err != nil {

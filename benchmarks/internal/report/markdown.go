@@ -30,7 +30,8 @@ func (r Report) Markdown() string {
 
 func (t Table) title() string {
 	return strings.NewReplacer("/conns=1/size=", ", 1 connection, ", "/conns=", ", ", "/size=", " connections, ",
-		"/rate=", ", ", "/procs=", " requests/s, GOMAXPROCS ").Replace(t.Name)
+		"/rate=", ", ", "/procs=", " requests/s, GOMAXPROCS ",
+		"/topics=", ", ", "/subs=", " topics, each connection in ", "/inflight=", ", publishes in flight: ").Replace(t.Name)
 }
 
 func (t Table) markdown() string {

@@ -68,7 +68,14 @@ var (
 
 // FileName makes a table's name fit for a file.
 func FileName(table string) string {
-	return strings.NewReplacer("/conns=", "-", "/size=", "-", "/rate=", "-", "/procs=", "-").Replace(table)
+	return strings.NewReplacer("/conns=", "-", "/size=", "-", "/rate=", "-", "/procs=", "-",
+		"/topics=", "-", "/subs=", "-", "/inflight=", "-").Replace(table)
+}
+
+// summaryTables are the gateway's job, which summary.svg shows.
+var summaryTables = []string{
+	"ws-idle/conns=10000/size=64B", "wss-idle/conns=10000/size=64B",
+	"fanout/conns=10000/size=64B/inflight=1", "fanout/conns=10000/size=64B/inflight=16",
 }
 
 // Save writes results.md, results.txt for benchstat, and the charts.
@@ -83,7 +90,7 @@ func (r Report) Save(dir string) error {
 			continue
 		}
 		errs = append(errs, saveChart(filepath.Join(dir, FileName(t.Name)+".svg"), t))
-		if t.Name == "echo/conns=1000/size=512B" || t.Name == "idle/conns=10000/size=64B" {
+		if slices.Contains(summaryTables, t.Name) {
 			summary = append(summary, t)
 		}
 	}

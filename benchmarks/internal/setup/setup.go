@@ -20,6 +20,7 @@ const Batch = 32
 type Config struct {
 	Addr      string
 	Mode      string
+	Size      int // of a message
 	Buffer    int
 	To        string
 	Cert, Key string
@@ -33,9 +34,9 @@ func Main(modes map[string]func(Config) error) {
 	flag.StringVar(&c.To, "to", "", "a proxy's upstream address")
 	flag.StringVar(&c.Cert, "cert", "", "TLS certificate file")
 	flag.StringVar(&c.Key, "key", "", "TLS key file")
-	size := flag.Int("size", 0, "message size, for a server that keeps a buffer for each connection")
+	flag.IntVar(&c.Size, "size", 0, "message size, for a server that keeps a buffer for each connection")
 	flag.Parse()
-	c.Buffer = min(max(*size, 4<<10), Scratch)
+	c.Buffer = min(max(c.Size, 4<<10), Scratch)
 
 	serve, ok := modes[c.Mode]
 	if !ok {
