@@ -89,3 +89,28 @@ func TestLatencyCountsFromTheIntendedTime(t *testing.T) {
 	require.Equal(t, 20, res.Requests)
 	require.GreaterOrEqual(t, res.P50, 30*time.Millisecond)
 }
+
+func TestSubscribersShareTheTopicsEvenly(t *testing.T) {
+	job := Job{Protocol: Gateway, Shape: Shape{Subs: 3, Topics: 5}}
+	require.Equal(t, "/ws?topic=all&topic=room-0&topic=room-1", job.target(0))
+	require.Equal(t, "/ws?topic=all&topic=room-4&topic=room-0", job.target(2))
+}
+
+func TestResponseIsCheckedInAnyPieces(t *testing.T) {
+	const published = "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\n10\n"
+	r := response{status: 200, body: "10\n"}
+	for i := range len(published) {
+		_, complete, err := r.check([]byte{published[i]})
+		require.NoError(t, err)
+		require.Equal(t, i == len(published)-1, complete)
+	}
+	_, _, err := (&response{status: 200, body: "11\n"}).check([]byte(published))
+	require.ErrorContains(t, err, "wrong reply")
+
+	const upgraded = "HTTP/1.1 101 Switching Protocols\r\nsec-websocket-accept: key\r\n\r\nframe"
+	rest, _, err := (&response{status: 101, accept: "key"}).check([]byte(upgraded))
+	require.NoError(t, err)
+	require.Equal(t, "frame", string(rest))
+	_, _, err = (&response{status: 101, accept: "other"}).check([]byte(upgraded))
+	require.ErrorContains(t, err, "wrong reply")
+}
