@@ -11,6 +11,7 @@ import (
 	"github.com/lesismal/llib/std/crypto/tls"
 	"github.com/lesismal/nbio"
 	"github.com/lesismal/nbio/logging"
+	"github.com/lesismal/nbio/mempool"
 	"github.com/lesismal/nbio/nbhttp"
 	"github.com/lesismal/nbio/nbhttp/websocket"
 
@@ -57,6 +58,9 @@ func serve(cfg setup.Config, u *websocket.Upgrader, executor func(func()), handl
 			return err
 		}
 		config.AddrsTLS, config.TLSConfig = []string{cfg.Addr}, &tls.Config{Certificates: []tls.Certificate{cert}}
+		// An idle connection keeps hold of buffers that it has used. With short
+		// reads, and a pool that large messages stay out of, those are small.
+		config.ReadBufferSize, config.TLSAllocator = 2<<10, mempool.New(1<<10, wspeer.GatewayLimit)
 	}
 	u.Engine = nbhttp.NewEngine(config)
 	if err := u.Engine.Start(); err != nil {
