@@ -25,7 +25,8 @@ type Conn struct {
 	// and changes to out and to the flags closing, ending, sendFailed and detached.
 	mu        sync.Mutex
 	out       atomic.Pointer[sendQueue]
-	highWater int32 // 0 for the default
+	highWater int32         // 0 for the default
+	sent      atomic.Uint32 // bytes that the kernel has taken; it wraps
 
 	writes uint16 // begun and not ended; executor only
 

@@ -61,6 +61,7 @@ func (c *Conn) send(q *sendQueue) {
 		for q.size > 0 && before-q.size < maxSend {
 			if n, err := c.writeChunks(fd, q.chunks); err == nil {
 				q.consume(n)
+				c.sent.Add(uint32(n))
 			} else if err != syscall.EINTR {
 				return err
 			}

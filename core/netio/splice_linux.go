@@ -65,6 +65,7 @@ func (s *splice) PollWrite(cx *core.Context) (n int, err error) {
 		n, err = s.dst.splice(fd, s.pipe[0], fd)
 		return err
 	})
+	s.dst.sent.Add(uint32(n))
 	return n, s.dst.writeFailed(cx, err)
 }
 

@@ -36,6 +36,21 @@ func (c *Conn) SetHighWater(n int) {
 	}
 }
 
+// Unsent is safe from any goroutine. It makes a system call or two.
+func (c *Conn) Unsent() (u Unsent) {
+	c.mu.Lock()
+	defer c.unlock()
+	if q := c.out.Load(); q != nil {
+		if q.blocked {
+			c.send(q) // the kernel asks for more only once much of its buffer is free
+		}
+		u.Queued = q.size
+	}
+	u.InKernel = c.unacknowledged()
+	u.Progress = c.sent.Load() - uint32(u.InKernel)
+	return u
+}
+
 func (c *Conn) mark() int { return int(cmp.Or(c.highWater, DefaultHighWater)) }
 
 // writeErr returns what keeps every write out. It needs mu.
@@ -166,6 +181,7 @@ func (c *Conn) PollWrite(cx *core.Context, p []byte) (n int, err error) {
 		return 0, c.writeFailed(cx, err)
 	}
 	c.set(wrote)
+	c.sent.Add(uint32(n))
 	return n, nil
 }
 

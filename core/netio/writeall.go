@@ -17,22 +17,34 @@ import (
 // [WriteAllFuture.Written] says how much was taken, and awaiting it again goes on.
 func (c *Conn) WriteAll(p []byte) WriteAllFuture {
 	if len(p) > output.Whole {
-		return WriteAllFuture{c: c, large: output.NewLarge(unqueued{c}, &c.turn, nil, p)}
+		return WriteAllFuture{c: c, large: output.NewLarge(&unqueued{Conn: c}, &c.turn, nil, p)}
 	}
 	return WriteAllFuture{c: c, p: p}
 }
 
 // unqueued leaves the waiting to PollWrite, so that a large write is not copied.
-type unqueued struct{ *Conn }
-
-func (u unqueued) BeginWrite(_ *core.Context, ifFull IfFull) error {
-	if ifFull == Refuse {
-		return ErrFull
-	}
-	return nil
+// Only a writer that cannot wait for its turn has the rest queued.
+type unqueued struct {
+	*Conn
+	begun bool
 }
 
-func (unqueued) EndWrite(*core.Context) error { return nil }
+func (u *unqueued) BeginWrite(cx *core.Context, ifFull IfFull) error {
+	if ifFull == Wait {
+		return nil
+	}
+	err := u.Conn.BeginWrite(cx, ifFull)
+	u.begun = err == nil
+	return err
+}
+
+func (u *unqueued) EndWrite(cx *core.Context) error {
+	if !u.begun {
+		return nil
+	}
+	u.begun = false
+	return u.Conn.EndWrite(cx)
+}
 
 // WriteVectored is [Conn.WriteAll] for any number of slices. Small ones share a
 // system call. It does not modify bufs.

@@ -3,11 +3,12 @@
 package server
 
 import (
-	"maps"
 	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/rouse-rt/rouse/core/internal/shrinkmap"
 )
 
 // assign counts a new connection, on the worker that has the fewest.
@@ -41,8 +42,7 @@ func (s *Server) leave(peer netip.Addr) {
 // peerCounts has the number of connections from each address.
 type peerCounts struct {
 	mu       sync.Mutex
-	counts   map[netip.Addr]int
-	peak     int // of len(counts), since the map was made
+	counts   shrinkmap.Map[netip.Addr, int]
 	refusals rareLog
 }
 
@@ -50,25 +50,20 @@ type peerCounts struct {
 func (p *peerCounts) add(peer netip.Addr, limit int) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.counts[peer] >= limit {
-		return false
+	n := p.counts.Get(peer)
+	if n < limit {
+		p.counts.Set(peer, n+1)
 	}
-	if p.counts == nil {
-		p.counts = map[netip.Addr]int{}
-	}
-	p.counts[peer]++
-	p.peak = max(p.peak, len(p.counts))
-	return true
+	return n < limit
 }
 
 func (p *peerCounts) remove(peer netip.Addr) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.counts[peer]--; p.counts[peer] == 0 {
-		delete(p.counts, peer)
-	}
-	if len(p.counts) < p.peak/8 { // a map never shrinks
-		p.counts, p.peak = maps.Collect(maps.All(p.counts)), len(p.counts)
+	if n := p.counts.Get(peer); n > 1 {
+		p.counts.Set(peer, n-1)
+	} else {
+		p.counts.Delete(peer)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -177,12 +178,18 @@ type Stats struct {
 // Stats is safe from any goroutine.
 func (s *Server) Stats() Stats {
 	stats := Stats{Conns: s.open.Load(), Accepted: s.accepted.Load(), Refused: s.refused.Load()}
-	select {
-	case <-s.started:
-		for _, w := range s.workers {
-			stats.Workers = append(stats.Workers, w.ex.Stats())
-		}
-	default:
+	for _, w := range s.Workers() {
+		stats.Workers = append(stats.Workers, w.ex.Stats())
 	}
 	return stats
+}
+
+// Workers returns none until Run has started them all. It is safe from any goroutine.
+func (s *Server) Workers() []*Worker {
+	select {
+	case <-s.started:
+		return slices.Clone(s.workers)
+	default:
+		return nil
+	}
 }

@@ -1,10 +1,6 @@
 package stream
 
 import (
-	"errors"
-	"log/slog"
-	"net"
-
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/bufpool"
 	"github.com/rouse-rt/rouse/core/internal/output"
@@ -53,12 +49,7 @@ func (s *Stream) endBatch(cx *core.Context) error {
 	defer s.EndWrite(cx) //nolint:errcheck // the Conn keeps the error, and reports that loss
 	err := output.Write(cx, s.conn, batch.Bytes())
 	if err != nil {
-		level := slog.LevelInfo
-		if _, socket := errors.AsType[*net.OpError](err); !socket {
-			level = slog.LevelWarn
-			_ = s.Abort() // a layer has failed, and the socket would not know
-		}
-		output.ReportLoss(cx.Executor(), level, s.RemoteAddr(), len(batch.Bytes()), err)
+		reportLostBatch(cx, s.conn, len(batch.Bytes()), err)
 	}
 	return err
 }

@@ -31,6 +31,8 @@ type Conn interface {
 	PollFlush(cx *core.Context) error
 	// SetHighWater sets how much unsent output makes a write wait.
 	SetHighWater(n int)
+	// Unsent says how far the output has come.
+	Unsent() netio.Unsent
 
 	// CloseWrite ends the stream after what was written, and leaves reading open.
 	CloseWrite() error

@@ -140,6 +140,9 @@ func (s *Stream) tooLong() error {
 func (s *Stream) cutAt(start, end int) ([]byte, error) {
 	data := s.unread()
 	if len(data) < end {
+		if len(data) > 0 {
+			s.in.need = end
+		}
 		return nil, errShort
 	}
 	s.consume(end)

@@ -14,6 +14,7 @@ type input struct {
 	buffer
 	skip    int // bytes to discard as they come; the buffer is empty until then
 	scanned int // so many bytes at the head are not delim
+	need    int // the size of the frame at the head, if that is known
 	delim   byte
 }
 
@@ -37,9 +38,13 @@ func (s *Stream) unread() []byte {
 func (s *Stream) consume(n int) {
 	if n > 0 {
 		s.in.head += n
-		s.in.scanned = 0
+		s.in.scanned, s.in.need = 0, 0
 	}
 }
+
+// expected is how much room to make for the rest of a large frame. Growing by
+// eight saves most of the copying, and still takes memory only as bytes arrive.
+func (in *input) expected() int { return min(max(in.need-in.size(), 0), 8*in.size()) }
 
 // trim gives back the memory that the unread bytes do not need.
 func (s *Stream) trim() {
@@ -48,10 +53,10 @@ func (s *Stream) trim() {
 	case in.size() == 0:
 		in.release()
 		if in.skip == 0 {
-			s.in = nil
+			s.in, in.need = nil, 0
 			inputs.Put(in)
 		}
-	case cap(in.pooled.Bytes())/4 > max(in.size(), smallestRead):
+	case cap(in.pooled.Bytes())/4 > max(in.size(), in.expected(), smallestRead):
 		in.move(0)
 	}
 }
@@ -62,8 +67,8 @@ func (s *Stream) fill(cx *core.Context) error {
 	if in.size() == 0 {
 		in.release()
 	}
-	if len(in.pooled.Room()) < want/2 {
-		in.move(want)
+	if room := len(in.pooled.Room()); room < want/2 && (in.need <= in.size() || in.size()+room < in.need) {
+		in.move(max(want, in.expected()))
 	}
 	n, err := s.receive(cx, in.pooled.Room())
 	if n == 0 {

@@ -35,7 +35,8 @@ type duct struct {
 	data           bytes.Buffer
 	reader, writer side // the reader's error comes after the data
 	highWater      int
-	writes         int // begun and not ended
+	read           uint32 // bytes; it wraps
+	writes         int    // begun and not ended
 }
 
 type side struct {
@@ -64,6 +65,7 @@ func (e *pairEnd) PollRead(cx *core.Context, p []byte) (int, error) {
 	case d.data.Len() > 0:
 		cx.SpendBytes(min(len(p), d.data.Len()))
 		d.writer.waiters.Wake(cx)
+		d.read += uint32(min(len(p), d.data.Len()))
 		return d.data.Read(p)
 	case d.reader.err == io.EOF && d.writes > 0: // more is coming
 	case d.reader.err != nil || len(p) == 0:
@@ -147,6 +149,13 @@ var errEnded = fmt.Errorf("stream: write after CloseWrite: %w", io.ErrClosedPipe
 
 func (e *pairEnd) SetHighWater(n int) {
 	_ = e.out.change(func(d *duct) { d.highWater = min(max(n, 1), maxReadLimit) }) // it has no result
+}
+
+func (e *pairEnd) Unsent() netio.Unsent {
+	d := e.out
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return netio.Unsent{Queued: max(d.data.Len()-pairWindow, 0), InKernel: min(d.data.Len(), pairWindow), Progress: d.read}
 }
 
 func (e *pairEnd) CloseWrite() error { return e.out.shut(io.EOF, errEnded) }

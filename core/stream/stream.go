@@ -43,6 +43,16 @@ type Stream struct {
 // New returns a Stream that owns c, and closes it.
 func New(c Conn) *Stream { return &Stream{conn: c, limit: DefaultReadLimit, batchSize: largestBatch} }
 
+// Reset drops the unread input, and makes s a stream on c with the same settings.
+// It leaves the old Conn open, and has to follow the end of any write to that. So a
+// protocol can take a Stream from a pool only while a connection has input.
+func (s *Stream) Reset(c Conn) {
+	s.Discard(s.Buffered())
+	s.trim()
+	s.conn, s.in, s.readers = c, nil, core.WakerSet{}
+	s.eof, s.finalToken, s.closed = false, false, false
+}
+
 // SetReadLimit sets the size of the largest frame, up to 512 MB. Reading a
 // larger one gives [ErrTooLong].
 func (s *Stream) SetReadLimit(n int) { s.limit = int32(min(max(n, 0), maxReadLimit)) }

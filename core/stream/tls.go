@@ -151,6 +151,9 @@ func (c *TLSConn) SetHighWater(n int) { c.raw.conn.SetHighWater(n) }
 // Abort implements [Conn].
 func (c *TLSConn) Abort() error { return c.raw.Abort() }
 
+// Unsent implements [Conn]. It counts the records' bytes.
+func (c *TLSConn) Unsent() netio.Unsent { return c.raw.Unsent() }
+
 // KeepOpen implements [Conn].
 func (c *TLSConn) KeepOpen() { c.raw.KeepOpen() }
 

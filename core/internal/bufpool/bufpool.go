@@ -9,7 +9,7 @@ import (
 // Memory comes in powers of two, named by their exponent.
 const (
 	smallestClass = 9
-	largestClass  = 20 // that is pooled
+	largestClass  = 22 // that is pooled
 )
 
 var pools [largestClass + 1]sync.Pool
@@ -36,6 +36,9 @@ func (b *Buffer) Added(n int) { b.mem = b.mem[:len(b.mem)+n] }
 
 // Append adds p, which has to fit.
 func (b *Buffer) Append(p []byte) { b.Added(copy(b.Room()[:len(p)], p)) }
+
+// Reset empties b.
+func (b *Buffer) Reset() { b.mem = b.mem[:0] }
 
 // Get returns an empty buffer with room for at least n bytes.
 func Get(n int) *Buffer {

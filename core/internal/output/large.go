@@ -44,7 +44,7 @@ type turnState struct {
 // Finish pushes the rest of the large write, if any. Waiting for its future to
 // do so would hang if that has been set aside.
 func (t *Turn) Finish(cx *core.Context, ifFull IfFull) error {
-	if s := t.state.Load(); s != nil && ifFull != Exceed {
+	if s := t.state.Load(); s != nil {
 		return s.finish(cx, ifFull)
 	}
 	return nil

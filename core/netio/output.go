@@ -25,3 +25,11 @@ const (
 	// bytes of a protocol's own that cannot wait, such as its goodbye.
 	Exceed = output.Exceed
 )
+
+// Unsent says how far a connection's output has come.
+type Unsent struct {
+	Queued   int // bytes in the send queue
+	InKernel int // bytes that a TCP peer has not acknowledged, on Linux and macOS
+	// Progress changes whenever the peer takes more.
+	Progress uint32
+}
