@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"github.com/rouse-rt/rouse/core/pubsub"
 )
 
 // A command appends its reply to the client's, or returns an error to send.
@@ -198,19 +200,23 @@ func ping(c *client, args [][]byte) error {
 }
 
 func subscribe(c *client, args [][]byte) error {
+	if c.channels == nil {
+		c.channels = c.db.hub.Subscribe(c.ex.NoWaitContext(), pubsub.To(c.stream))
+	}
 	for _, channel := range args {
-		c.hub.join(c, string(channel))
+		c.channels.Add(string(channel))
 		c.reply.push("subscribe", 3)
 		c.reply.bulk(channel)
-		c.reply.integer(int64(len(c.channels)))
+		c.reply.integer(int64(c.channels.Len()))
 	}
 	return nil
 }
 
 func startPublish(c *client, args [][]byte) error {
-	c.outgoing = &message{channel: string(args[0])}
-	c.outgoing.encoded.push("message", 3)
-	c.outgoing.encoded.bulk(args[0])
-	c.outgoing.encoded.bulk(args[1])
+	var message reply
+	message.push("message", 3)
+	message.bulk(args[0])
+	message.bulk(args[1])
+	c.outgoing = c.db.hub.Publish(string(args[0]), pubsub.Bytes(message))
 	return nil
 }

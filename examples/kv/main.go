@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/pubsub"
 	"github.com/rouse-rt/rouse/core/server"
 	"github.com/rouse-rt/rouse/core/stream"
 	"github.com/rouse-rt/rouse/examples/internal/app"
@@ -22,8 +23,8 @@ func main() {
 	stockTLS := flag.Bool("stock-tls", false, "stay on crypto/tls after the handshake, at some kilobytes for each connection")
 	app.Main(func(ctx context.Context, a app.App) error {
 		db := &database{
-			keys:   keyspace{entries: map[string]*entry{}},
-			broker: broker{channels: map[string]map[inbox]int64{}},
+			keys: keyspace{entries: map[string]*entry{}},
+			hub:  pubsub.New[pubsub.Bytes](pubsub.Options{Limit: maxBacklog}),
 		}
 		if *certFile != "" || *keyFile != "" {
 			cert, err := tls.LoadX509KeyPair(*certFile, *keyFile)
@@ -39,9 +40,6 @@ func main() {
 		if err != nil {
 			return err
 		}
-		return server.ServeWorkers(ctx, ln, a.Poller.New, func(w *server.Worker) func(*netio.Conn) *serveMachine {
-			h := &hub{ex: w.Executor(), broker: &db.broker, subscribers: map[string]map[*client]uint64{}}
-			return func(c *netio.Conn) *serveMachine { return serveFuture(db, h, c) }
-		}, a.Options()...)
+		return server.Serve(ctx, ln, a.Poller.New, func(c *netio.Conn) *serveMachine { return serveFuture(db, c) }, a.Options()...)
 	})
 }

@@ -180,7 +180,7 @@ func TestSubscriberThatStopsReadingIsDropped(t *testing.T) {
 		require.NoError(t, err)
 	}
 	gives(t, 1, c.Publish(ctx, "news", "still here"))
-	assert.Eventually(t, func() bool { return strings.Contains(s.Stderr(), "64 MB behind") }, 20*time.Second, 10*time.Millisecond)
+	assert.Eventually(t, func() bool { return strings.Contains(s.Stderr(), "output was lost") }, 20*time.Second, 10*time.Millisecond)
 }
 
 func TestTypedCommands(t *testing.T) {

@@ -4,40 +4,36 @@ package main
 
 import (
 	"errors"
-	"sync"
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
+	"github.com/rouse-rt/rouse/core/pubsub"
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
 // serveMachine is the future of serve.
 type serveMachine struct {
-	db          *database
-	h           *hub
-	conn        stream.Conn
-	err         error
-	future2     *stream.Handshake
-	c           *client
-	saved       *stream.Stream
-	split       func([]byte, bool) (int, []byte, error)
-	future3     stream.FrameFuture
-	future4     stream.WriteAllFuture
-	publishCall *publishMachine
-	future5     core.Future[int]
-	deferred    bool
-	deferred2   bool
-	nested      bool // a marked function called it, and takes its error as it is
-	state       int8 // 0 at first, n while at await n, otherwise -1
+	db        *database
+	conn      stream.Conn
+	err       error
+	future2   *stream.Handshake
+	c         *client
+	saved     *stream.Stream
+	split     func([]byte, bool) (int, []byte, error)
+	future3   stream.FrameFuture
+	future4   stream.WriteAllFuture
+	future5   *pubsub.PublishFuture[pubsub.Bytes]
+	future6   core.Future[int]
+	deferred  bool
+	deferred2 bool
+	nested    bool // a marked function called it, and takes its error as it is
+	state     int8 // 0 at first, n while at await n, otherwise -1
 }
 
-// _serveMachine_publishPool has the machines for publishCall between calls.
-var _serveMachine_publishPool = sync.Pool{New: func() any { return new(publishMachine) }}
-
 // serveFuture returns a future that runs serve, from its first poll on.
-func serveFuture(db *database, h *hub, conn stream.Conn) *serveMachine {
+func serveFuture(db *database, conn stream.Conn) *serveMachine {
 	_ = serve // keeps linters from calling the source unused
-	return &serveMachine{db: db, h: h, conn: conn}
+	return &serveMachine{db: db, conn: conn}
 }
 
 // Poll runs serve until it waits or returns.
@@ -67,17 +63,17 @@ func (m *serveMachine) Poll(cx *core.Context) (result core.Void, failure error) 
 	}
 	m.state = -1
 	m.err = nil
-//line serve.go:45
+//line serve.go:46
 	if m.db.tls == nil {
 		goto endIf1
 	}
-//line serve.go:46
+//line serve.go:47
 	m.future2 = stream.TLSServer(m.conn, m.db.tls)
 	m.state = 1
 	m.conn = nil
 await1:
 	{
-//line serve.go:46
+//line serve.go:47
 		v, err3 := m.future2.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
@@ -85,31 +81,32 @@ await1:
 		}
 		m.state = -1
 		m.future2 = nil
-//line serve.go:46
+//line serve.go:47
 		m.conn, m.err = v, err3
-//line serve.go:46
+//line serve.go:47
 		if m.err != nil {
 			goto done1
 		}
 	}
 endIf1:
-//line serve.go:50
-	m.c = &client{db: m.db, hub: m.h, stream: stream.New(m.conn)}
+//line serve.go:51
+	m.c = &client{db: m.db, ex: cx.Executor(), stream: stream.New(m.conn)}
 	m.saved = m.c.stream
 	m.deferred = true
-//line serve.go:52
+//line serve.go:53
 	m.c.stream.SetReadLimit(maxCommand)
 	m.c.stream.SetHighWater(maxBacklog)
 	m.deferred2 = true
-//line serve.go:56
+//line serve.go:57
 	m.split = m.c.split
 loop1:
-//line serve.go:57
+//line serve.go:58
 	m.future3 = m.c.stream.ReadSplit(m.split).Borrow()
 	m.state = 2
+	m.db = nil
 	m.conn = nil
 await2:
-//line serve.go:57
+//line serve.go:58
 	_, err2 = m.future3.Poll(cx)
 	if err2 == core.ErrPending {
 		waiting = true
@@ -117,19 +114,18 @@ await2:
 	}
 	m.state = -1
 	m.future3 = stream.FrameFuture{}
-//line serve.go:58
+//line serve.go:59
 	if (!errors.Is(err2, errProtocol)) && (!errors.Is(err2, stream.ErrTooLong)) {
 		goto otherwise1
 	}
-//line serve.go:59
+//line serve.go:60
 	m.c.reply.error(err2.Error())
 	m.future4 = m.c.stream.WriteAll(m.c.reply)
 	m.state = 3
-	m.db = nil
 	m.split = nil
 await3:
 	{
-//line serve.go:60
+//line serve.go:61
 		_, err3 := m.future4.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
@@ -137,82 +133,80 @@ await3:
 		}
 		m.state = -1
 		m.future4 = stream.WriteAllFuture{}
-//line serve.go:60
+//line serve.go:61
 		m.err = err3
 		goto done1
 	}
 otherwise1:
-//line serve.go:61
+//line serve.go:62
 	if err2 != nil {
 		m.err = err2
 		goto done1
 	}
-//line serve.go:64
+//line serve.go:65
 	m.c.execute()
 	if m.c.outgoing == nil {
 		goto endIf2
 	}
-	m.publishCall = _serveMachine_publishPool.Get().(*publishMachine)
-//line serve.go:66
-	*m.publishCall = *publishFuture(&m.db.broker, m.c.outgoing)
+//line serve.go:67
+	m.future5 = m.c.outgoing
 	m.state = 4
 await4:
 	{
-//line serve.go:66
-		receivers, err3 := m.publishCall.Resume(cx)
-		if m.publishCall.Waiting() {
-			waiting = true
-			return result, core.ErrPending
-		}
-		m.state = -1
-		_serveMachine_publishPool.Put(m.publishCall)
-		m.publishCall = nil
 //line serve.go:67
-		if err3 != nil {
-			m.err = err3
-			goto done1
-		}
-//line serve.go:70
-		m.c.reply.integer(receivers)
-	}
-endIf2:
-	err2 = m.c.stream.TryWrite(cx, m.c.reply)
-//line serve.go:73
-	if err2 != stream.ErrFull {
-		goto endIf3
-	}
-//line serve.go:74
-	m.future5 = future.Timeout(patience, m.c.stream.WriteAll(m.c.reply))
-	m.state = 5
-await5:
-	{
-//line serve.go:74
-		_, err3 := m.future5.Poll(cx)
+		receivers, err3 := m.future5.Poll(cx)
 		if err3 == core.ErrPending {
 			waiting = true
 			return result, core.ErrPending
 		}
 		m.state = -1
 		m.future5 = nil
+//line serve.go:68
+		if err3 != nil {
+			m.err = err3
+			goto done1
+		}
+//line serve.go:71
+		m.c.reply.integer(int64(receivers))
+	}
+endIf2:
+	err2 = m.c.stream.TryWrite(cx, m.c.reply)
 //line serve.go:74
+	if err2 != stream.ErrFull {
+		goto endIf3
+	}
+//line serve.go:75
+	m.future6 = future.Timeout(patience, m.c.stream.WriteAll(m.c.reply))
+	m.state = 5
+await5:
+	{
+//line serve.go:75
+		_, err3 := m.future6.Poll(cx)
+		if err3 == core.ErrPending {
+			waiting = true
+			return result, core.ErrPending
+		}
+		m.state = -1
+		m.future6 = nil
+//line serve.go:75
 		err2 = err3
 	}
 endIf3:
-//line serve.go:76
+//line serve.go:77
 	if err2 == future.ErrTimeout {
 		m.err = errBacklog
 		goto done1
 	} else if err2 != nil {
-//line serve.go:79
+//line serve.go:80
 		m.err = err2
 		goto done1
 	}
-//line serve.go:56
+//line serve.go:57
 	m.c.reset()
 	goto loop1
 done1:
 	return result, m.err
-//line serve.async.go:216
+//line serve.async.go:210
 }
 
 // finish lets go of all that the future holds.
@@ -248,14 +242,14 @@ func (m *serveMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
 	if m.deferred {
-//line serve.go:51
+//line serve.go:52
 		defer m.saved.Close()
-//line serve.async.go:254
+//line serve.async.go:248
 	}
 	if m.deferred2 {
-//line serve.go:54
-		defer m.h.leave(m.c)
-//line serve.async.go:259
+//line serve.go:55
+		defer m.c.leave()
+//line serve.async.go:253
 	}
 	switch at {
 	case 1:
@@ -265,9 +259,9 @@ func (m *serveMachine) unwind(panicked any) {
 	case 3:
 		core.Cancel(m.future4)
 	case 4:
-		m.publishCall.Cancel()
-	case 5:
 		core.Cancel(m.future5)
+	case 5:
+		core.Cancel(m.future6)
 	}
 	if panicked != nil {
 		panic(panicked)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
+	"github.com/rouse-rt/rouse/core/pubsub"
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
@@ -24,34 +25,34 @@ var errBacklog = fmt.Errorf("the client is %d MB behind in reading", maxBacklog>
 
 // A database is what all workers share.
 type database struct {
-	keys   keyspace
-	broker broker
-	tls    *tls.Config // nil for plain TCP
+	keys keyspace
+	hub  *pubsub.Hub[pubsub.Bytes]
+	tls  *tls.Config // nil for plain TCP
 }
 
 // A client is one connection. Only its worker touches it.
 type client struct {
 	parser
 	db       *database
-	hub      *hub
+	ex       *core.Executor
 	stream   *stream.Stream
-	channels []string // that it subscribes to
+	channels *pubsub.Subscriber[pubsub.Bytes] // nil until it subscribes
 	reply    reply
-	outgoing *message // set by PUBLISH, which may have to wait
+	outgoing *pubsub.PublishFuture[pubsub.Bytes] // set by PUBLISH, which may have to wait
 }
 
 //rouse:future
-func serve(co *core.Co, db *database, h *hub, conn stream.Conn) (err error) {
+func serve(co *core.Co, db *database, conn stream.Conn) (err error) {
 	if db.tls != nil {
 		if conn, err = core.Await(co, stream.TLSServer(conn, db.tls)); err != nil {
 			return err
 		}
 	}
-	c := &client{db: db, hub: h, stream: stream.New(conn)}
+	c := &client{db: db, ex: co.Context().Executor(), stream: stream.New(conn)}
 	defer c.stream.Close()
 	c.stream.SetReadLimit(maxCommand)
 	c.stream.SetHighWater(maxBacklog)
-	defer h.leave(c)
+	defer c.leave()
 
 	for split := c.split; ; c.reset() {
 		err := core.Do(co, c.stream.ReadSplit(split).Borrow())
@@ -63,11 +64,11 @@ func serve(co *core.Co, db *database, h *hub, conn stream.Conn) (err error) {
 		}
 		c.execute()
 		if c.outgoing != nil {
-			receivers, err := publish(co, &db.broker, c.outgoing)
+			receivers, err := core.Await(co, c.outgoing)
 			if err != nil {
 				return err
 			}
-			c.reply.integer(receivers)
+			c.reply.integer(int64(receivers))
 		}
 		// This only buffers, so the replies to a pipeline leave in one write.
 		if err = c.stream.TryWrite(co.Context(), c.reply); err == stream.ErrFull {
@@ -78,6 +79,12 @@ func serve(co *core.Co, db *database, h *hub, conn stream.Conn) (err error) {
 		} else if err != nil {
 			return err
 		}
+	}
+}
+
+func (c *client) leave() {
+	if c.channels != nil {
+		c.channels.Close()
 	}
 }
 
