@@ -1,0 +1,184 @@
+//go:build unix
+
+package websocket
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"crypto/tls"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/future"
+	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/stream"
+)
+
+const (
+	dialTimeout = 30 * time.Second
+	maxResponse = 64 << 10
+)
+
+// Dial is [Config.Dial] with the defaults.
+func Dial(address string) core.Future[*Conn] { return defaults.Dial(address) }
+
+// Dial returns a future for a connection to a ws or wss URL; http and https mean
+// the same. It takes at most 30 seconds. A refusal gives a [*RefusedError].
+func (c *Config) Dial(address string) core.Future[*Conn] {
+	return opening(func(co *core.Co) (*Conn, error) {
+		u, err := parseURL(address)
+		if err != nil {
+			return nil, err
+		}
+		conn, err := c.connect(co, u)
+		if err != nil {
+			return nil, err
+		}
+		return c.open(co, conn, u)
+	})
+}
+
+// Handshake is Dial over a connection of the caller's, which it owns. It adds no TLS.
+func (c *Config) Handshake(conn stream.Conn, address string) core.Future[*Conn] {
+	return opening(func(co *core.Co) (*Conn, error) {
+		u, err := parseURL(address)
+		if err != nil {
+			_ = conn.Close() // nothing was written
+			return nil, err
+		}
+		return c.open(co, conn, u)
+	})
+}
+
+func opening(body func(*core.Co) (*Conn, error)) core.Future[*Conn] {
+	return future.OnDiscard(future.Timeout(dialTimeout, core.Async(body)), func(c *Conn) { _ = c.Close() })
+}
+
+// A RefusedError is a server's answer other than an upgrade.
+type RefusedError struct {
+	StatusCode int
+	Header     http.Header
+}
+
+func (e *RefusedError) Error() string {
+	return fmt.Sprintf("websocket: the server answered %d %s", e.StatusCode, http.StatusText(e.StatusCode))
+}
+
+// parseURL gives the scheme as http or https.
+func parseURL(address string) (*url.URL, error) {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil {
+		return nil, fmt.Errorf("websocket: %w", err)
+	}
+	scheme := map[string]string{"ws": "http", "wss": "https", "http": "http", "https": "https"}[u.Scheme]
+	if scheme == "" || u.Hostname() == "" {
+		return nil, fmt.Errorf("websocket: %q is not a URL such as ws://host/path or wss://host/path", u.Redacted())
+	}
+	u.Scheme = scheme
+	return u, nil
+}
+
+func (c *Config) connect(co *core.Co, u *url.URL) (stream.Conn, error) {
+	port := map[string]string{"http": "80", "https": "443"}[u.Scheme]
+	socket, err := core.Await(co, netio.Dial("tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))))
+	if err != nil || u.Scheme == "http" {
+		return socket, err
+	}
+	config := cmp.Or(c.TLS, new(tls.Config)).Clone()
+	config.ServerName, config.NextProtos = cmp.Or(config.ServerName, u.Hostname()), []string{"http/1.1"}
+	return core.Await(co, stream.TLSClient(socket, config))
+}
+
+func (c *Config) open(co *core.Co, conn stream.Conn, u *url.URL) (opened *Conn, err error) {
+	defer func() {
+		if opened == nil {
+			_ = conn.Close() // the failure is what matters
+		}
+	}()
+	request, key, err := c.request(u)
+	if err != nil {
+		return nil, err
+	}
+	s := stream.New(conn)
+	s.SetReadLimit(maxResponse)
+	if err := core.Do(co, s.WriteAll(request)); err != nil {
+		return nil, err
+	}
+	var head []byte
+	for line := []byte("-"); len(line) > 0; head = append(append(head, line...), "\r\n"...) {
+		if line, err = core.Await(co, s.ReadLine().Borrow()); err != nil {
+			return nil, fmt.Errorf("websocket: reading the response: %w", err)
+		} else if len(head) > maxResponse {
+			return nil, fmt.Errorf("websocket: the response's headers are over %d bytes", maxResponse)
+		}
+	}
+	response, err := http.ReadResponse(bufio.NewReader(bytes.NewReader(head)), nil)
+	if err != nil {
+		return nil, fmt.Errorf("websocket: %w", err)
+	}
+	// The stream may hold the first frames.
+	s.SetReadLimit(2 * maxMessageLimit)
+	ws := &Conn{conn: conn, config: c, ex: co.Context().Executor(), in: &reader{stream: s}, client: true}
+	if err := ws.checkResponse(response, key); err != nil {
+		return nil, err
+	}
+	ws.heartbeat.timer.Reset(c.pingInterval())
+	return ws, nil
+}
+
+func (c *Config) request(u *url.URL) (request []byte, key string, err error) {
+	nonce := make([]byte, keySize)
+	_, _ = rand.Read(nonce) // it never fails
+	key = base64.StdEncoding.EncodeToString(nonce)
+	r := &http.Request{Method: http.MethodGet, URL: u, Host: c.Header.Get("Host"), Header: http.Header{}}
+	maps.Copy(r.Header, c.Header)
+	if u.User != nil {
+		password, _ := u.User.Password()
+		r.SetBasicAuth(u.User.Username(), password)
+	}
+	r.Header.Set("Upgrade", "websocket")
+	r.Header.Set("Connection", "Upgrade")
+	r.Header.Set("Sec-WebSocket-Version", version)
+	r.Header.Set("Sec-WebSocket-Key", key)
+	if len(c.Subprotocols) > 0 {
+		r.Header.Set("Sec-WebSocket-Protocol", strings.Join(c.Subprotocols, ", "))
+	}
+	if c.Compress {
+		r.Header.Set("Sec-WebSocket-Extensions", deflateTerms)
+	}
+	var b bytes.Buffer
+	err = r.Write(&b)
+	return b.Bytes(), key, err
+}
+
+// checkResponse also notes what was agreed on.
+func (c *Conn) checkResponse(r *http.Response, key string) error {
+	if r.StatusCode != http.StatusSwitchingProtocols {
+		return &RefusedError{r.StatusCode, r.Header}
+	}
+	if !upgrades(r.Header) || r.Header.Get("Sec-WebSocket-Accept") != acceptKey(key) {
+		return errors.New("websocket: the server's response does not accept the upgrade")
+	}
+	protocol := r.Header.Get("Sec-WebSocket-Protocol")
+	if c.subprotocol = c.config.choose(r.Header); c.Subprotocol() != protocol {
+		return fmt.Errorf("websocket: the server chose the subprotocol %.100q, which was not offered", protocol)
+	}
+	for _, e := range extensions(r.Header) {
+		_, forgets := e.Parameters.Get("server_no_context_takeover")
+		if !c.config.Compress || c.compress || !forgets || !acceptable(e, "client_max_window_bits") {
+			return fmt.Errorf("websocket: the server chose the extension %.100q, which was not offered", e.String())
+		}
+		c.compress = true
+	}
+	return nil
+}

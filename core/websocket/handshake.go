@@ -1,0 +1,49 @@
+//go:build unix
+
+package websocket
+
+import (
+	"crypto/sha1"
+	"encoding/base64"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// This file has what both sides of the opening handshake need (RFC 6455, section 4).
+
+const (
+	version = "13"
+	keySize = 16
+)
+
+// acceptKey is the server's proof that it has read the client's key.
+func acceptKey(key string) string {
+	sum := sha1.Sum([]byte(key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
+	return base64.StdEncoding.EncodeToString(sum[:])
+}
+
+// tokens returns the items of a header that is a list, over all its lines.
+func tokens(h http.Header, name string) (all []string) {
+	for _, line := range h.Values(name) {
+		for token := range strings.SplitSeq(line, ",") {
+			all = append(all, strings.TrimSpace(token))
+		}
+	}
+	return all
+}
+
+func upgrades(h http.Header) bool {
+	has := func(name, token string) bool {
+		return slices.ContainsFunc(tokens(h, name), func(t string) bool { return strings.EqualFold(t, token) })
+	}
+	return has("Connection", "upgrade") && has("Upgrade", "websocket")
+}
+
+// choose returns 1 + the index of our first subprotocol that h lists, or 0.
+func (c *Config) choose(h http.Header) uint8 {
+	listed := tokens(h, "Sec-Websocket-Protocol")
+	ours := c.Subprotocols[:min(len(c.Subprotocols), math.MaxUint8)]
+	return uint8(1 + slices.IndexFunc(ours, func(p string) bool { return slices.Contains(listed, p) }))
+}
