@@ -4,114 +4,114 @@ package main
 
 import (
 	"errors"
-	"time"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/pubsub"
+	"github.com/rouse-rt/rouse/core/websocket"
 )
 
-// echoMachine is the future of echo.
-type echoMachine struct {
-	c       *netio.Conn
-	buf     *netio.Buffer
-	future  netio.BorrowFuture
-	future2 netio.WriteAllFuture
-	nested  bool // a marked function called it, and takes its error as it is
-	state   int8 // 0 at first, n while at await n, otherwise -1
+// visitMachine is the future of visit.
+type visitMachine struct {
+	c          *websocket.Conn
+	topics     []string
+	subscriber *pubsub.Subscriber[*websocket.Prepared]
+	future     websocket.ReadFuture
+	deferred   bool
+	nested     bool // a marked function called it, and takes its error as it is
+	state      int8 // 0 at first, n while at await n, otherwise -1
 }
 
-// echoFuture returns a future that runs echo, from its first poll on.
-func echoFuture(c *netio.Conn) *echoMachine {
-	_ = echo // keeps linters from calling the source unused
-	return &echoMachine{c: c}
+// visitFuture returns a future that runs visit, from its first poll on.
+func visitFuture(c *websocket.Conn, topics []string) *visitMachine {
+	_ = visit // keeps linters from calling the source unused
+	return &visitMachine{c: c, topics: topics}
 }
 
-// Poll runs echo until it waits or returns.
-func (m *echoMachine) Poll(cx *core.Context) (result core.Void, failure error) {
+// Poll runs visit until it waits or returns.
+func (m *visitMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 	if m.state < 0 {
 		return result, errors.New("rouse: future polled after it ended")
 	}
-	var err error
+	waiting := false
+	defer func() {
+		if !waiting {
+			m.unwind(recover())
+			result, failure = m.finish(failure)
+		}
+	}()
 	switch m.state {
 	case 1:
 		goto await1
-	case 2:
-		goto await2
 	}
 	m.state = -1
+//line main.go:30
+	m.subscriber = hub.Subscribe(cx, m.c, m.topics...)
+	m.deferred = true
 loop1:
-//line main.go:24
-	if err := m.c.SetDeadline(time.Now().Add(time.Minute)); err != nil {
-		return m.finish(err)
-	}
-	m.future = m.c.Borrow()
+	m.future = m.c.Read()
 	m.state = 1
-	m.buf = nil
+	m.topics = nil
 await1:
-//line main.go:27
-	m.buf, err = m.future.Poll(cx)
-	if err == core.ErrPending {
-		return result, core.ErrPending
-	}
-	m.state = -1
-	m.future = netio.BorrowFuture{}
-//line main.go:28
-	if err != nil {
-		return m.finish(err)
-	}
-	m.future2 = m.c.WriteAll(m.buf.Bytes())
-	m.state = 2
-await2:
 	{
-//line main.go:31
-		_, err2 := m.future2.Poll(cx)
-		if err2 == core.ErrPending {
+//line main.go:33
+		_, err := m.future.Poll(cx)
+		if err == core.ErrPending {
+			waiting = true
 			return result, core.ErrPending
 		}
 		m.state = -1
-		m.future2 = netio.WriteAllFuture{}
-//line main.go:31
-		err = err2
-		m.buf.Release()
+		m.future = websocket.ReadFuture{}
+//line main.go:33
 		if err != nil {
-			return m.finish(err)
+			return result, err
 		}
 		goto loop1
 	}
-//line main.async.go:82
+//line main.async.go:71
 }
 
 // finish lets go of all that the future holds.
-func (m *echoMachine) finish(failure error) (core.Void, error) {
+func (m *visitMachine) finish(failure error) (core.Void, error) {
 	if !m.nested {
 		failure = core.Final(failure)
 	}
-	*m = echoMachine{state: -1}
+	*m = visitMachine{state: -1}
 	return core.Void{}, failure
 }
 
 // Resume is Poll for generated code.
-func (m *echoMachine) Resume(cx *core.Context) (failure error) {
+func (m *visitMachine) Resume(cx *core.Context) (failure error) {
 	m.nested = true
 	_, failure = m.Poll(cx)
 	return failure
 }
 
 // Waiting tells generated code whether the future is at an await.
-func (m *echoMachine) Waiting() bool { return m.state > 0 }
+func (m *visitMachine) Waiting() bool { return m.state > 0 }
 
 // Cancel cancels what the future awaits, and runs its defers.
-func (m *echoMachine) Cancel() {
+func (m *visitMachine) Cancel() {
 	if m.state < 0 {
 		return
 	}
+	m.unwind(nil)
+	*m = visitMachine{state: -1}
+}
+
+// unwind runs the defers, under a panic unless that is nil.
+func (m *visitMachine) unwind(panicked any) {
 	at := m.state
 	m.state = -1
+	if m.deferred {
+//line main.go:31
+		defer m.subscriber.Close()
+//line main.async.go:109
+	}
 	switch at {
 	case 1:
 		core.Cancel(m.future)
-	case 2:
-		core.Cancel(m.future2)
 	}
-	*m = echoMachine{state: -1}
+	if panicked != nil {
+		panic(panicked)
+	}
 }

@@ -48,6 +48,8 @@ func newServices(dir string) ([]service, error) {
 		tcp(service{name: "kv-stock-tls", program: "kv", script: kvScript, largest: 2 << 20, tls: config, args: []string{"-cert", pemFile, "-key", pemFile, "-stock-tls"}}),
 		tcp(service{name: "proxy", program: "proxy", script: echoScript, largest: 8 << 20, dials: true, args: []string{"-to", upstream}}),
 		tcp(service{name: "httpbridge", program: "httpbridge", script: httpScript, largest: 128 << 10}),
+		tcp(service{name: "gateway", program: "gateway", script: gatewayScript, largest: 512 << 10}),
+		tcp(service{name: "gateway-tls", program: "gateway", script: gatewayScript, largest: 512 << 10, tls: config, args: []string{"-cert", pemFile, "-key", pemFile}}),
 		tcp(service{name: "chat", program: "chat", script: chatScript, largest: 128 << 10, forget: chatForget}),
 	}, nil
 }

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/examples/internal/child"
-	"github.com/rouse-rt/rouse/examples/internal/echoclient"
 	"github.com/rouse-rt/rouse/examples/internal/manual"
+	"github.com/rouse-rt/rouse/examples/internal/wsclient"
 	"github.com/rouse-rt/rouse/examples/pollers"
 )
 
@@ -89,7 +89,7 @@ func check(dir string) error {
 			if err := r.try(filepath.Join(dir, fmt.Sprint(p.Name, i)), p.Name, route.setUp, env); err != nil {
 				return fmt.Errorf("poller-%s from %s: %w", p.Name, route.name, err)
 			}
-			fmt.Printf("core, poller-%s and asyncgen install from %s, and the first program echoes\n", p.Name, route.name)
+			fmt.Printf("core, websocket, poller-%s and asyncgen install from %s, and the first program delivers\n", p.Name, route.name)
 		}
 	}
 	return nil
@@ -106,16 +106,17 @@ func (r readme) try(dir, poller, setUp string, env []string) error {
 	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(swap.Replace(r.program)), 0o644); err != nil {
 		return err
 	}
-	modules, err := shell(dir, setUp+install+"go mod tidy\ngo vet .\ngo version -m hello", env...)
+	modules, err := shell(dir, setUp+install+"go mod tidy\ngo vet .\necho modules:\n"+
+		"go list -deps -f '{{with .Module}}{{.Path}}{{end}}' "+repository+"/core/nethttp "+repository+"/core/pubsub | sort -u", env...)
 	if err != nil {
 		return err
 	}
-	if _, linked, _ := strings.Cut(modules, "hello: go"); poller == "syscall" && strings.Count(linked, "\tdep\t") != 3 {
-		return fmt.Errorf("the program should link core, poller-syscall and x/sys alone:\n%s", linked)
+	if _, linked, _ := strings.Cut(modules, "modules:"); len(strings.Fields(linked)) != 2 {
+		return fmt.Errorf("core should need x/sys alone:%s", linked)
 	}
 	s, err := child.Start(exec.Command(filepath.Join(dir, "hello")))
 	if err != nil {
 		return err
 	}
-	return errors.Join(echoclient.Check(s.Addr, 1, 1<<20, 1000), s.Stop(20*time.Second))
+	return errors.Join(wsclient.CheckDelivery(s.Addr, 3, 10, nil), s.Stop(20*time.Second))
 }

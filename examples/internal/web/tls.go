@@ -9,6 +9,8 @@ import (
 	"os/signal"
 	"sync/atomic"
 	"syscall"
+
+	"github.com/rouse-rt/rouse/core/stream"
 )
 
 // loadTLS returns nil if the flags ask for no TLS.
@@ -33,7 +35,11 @@ func loadTLS(ctx context.Context) (*tls.Config, error) {
 			log.Print("keeping the old certificate: ", err)
 		}
 	})
-	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return current.Load(), nil }}, nil
+	config := &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return current.Load(), nil }}
+	if *stockTLS {
+		return config, nil
+	}
+	return stream.Compact(config), nil
 }
 
 // onSignal calls f for each sig, until ctx ends.
