@@ -60,7 +60,7 @@ func TestBadRecordsAreFatal(t *testing.T) {
 
 func assertForgotten(t *testing.T, c *Conn) {
 	for _, k := range []*keys{&c.in, &c.out} {
-		assert.Empty(t, bytes.Trim(slices.Concat(k.secret[:], k.key[:], k.iv[:]), "\x00"))
+		assert.Empty(t, bytes.Trim(slices.Concat(k.secret[:], k.iv[:]), "\x00"))
 		assert.Nil(t, k.expanded.Load())
 	}
 }

@@ -29,10 +29,9 @@ var suites = map[uint16]struct {
 
 // keys protect the records of one direction.
 type keys struct {
-	expanded atomic.Pointer[expandedKey] // made from key on demand; anybody may clear it
+	expanded atomic.Pointer[expandedKey] // made from secret on demand; anybody may clear it
 	seq      uint64                      // of the next record
 	secret   [sha512.Size384]byte
-	key      [32]byte
 	iv       [ivSize]byte
 	suite    uint16
 }
@@ -59,10 +58,9 @@ func (k *keys) expandLabel(label string, length int) []byte {
 	return must(hkdf.Expand(suite.hash, k.secret[:suite.secretSize], info, length))
 }
 
-// setSecret derives the key and the IV (section 7.3), and restarts the sequence (section 5.3).
+// setSecret derives the IV (section 7.3), and restarts the sequence (section 5.3).
 func (k *keys) setSecret(secret []byte) {
 	copy(k.secret[:], secret)
-	copy(k.key[:], k.expandLabel("key", suites[k.suite].keySize))
 	copy(k.iv[:], k.expandLabel("iv", ivSize))
 	k.seq = 0
 	k.expanded.Store(nil)
@@ -74,7 +72,6 @@ func (k *keys) update() { k.setSecret(k.expandLabel("traffic upd", suites[k.suit
 // forget erases the keys. With no suite, using them would panic.
 func (k *keys) forget() {
 	clear(k.secret[:])
-	clear(k.key[:])
 	clear(k.iv[:])
 	k.suite = 0
 	k.expanded.Store(nil)
@@ -84,7 +81,8 @@ func (k *keys) forget() {
 func (k *keys) next() *expandedKey {
 	e := k.expanded.Load()
 	if e == nil {
-		e = &expandedKey{AEAD: must(cipher.NewGCM(must(aes.NewCipher(k.key[:suites[k.suite].keySize]))))}
+		key := k.expandLabel("key", suites[k.suite].keySize) // section 7.3
+		e = &expandedKey{AEAD: must(cipher.NewGCM(must(aes.NewCipher(key))))}
 		k.expanded.Store(e)
 	}
 	var padded [ivSize]byte
