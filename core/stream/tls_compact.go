@@ -78,8 +78,7 @@ func (t *takeover) Write(line []byte) (int, error) {
 
 // finish returns what the connection goes on with, after a handshake that succeeded.
 func (t *takeover) finish(stock *stockTLS) recordLayer {
-	defer clear(t.client)
-	defer clear(t.server)
+	defer t.forget()
 	state, c := stock.state(), new(compactTLS)
 	// The wire hands over no byte past the record with the client's Finished.
 	if state.Version != tls.VersionTLS13 || c.records.Start(state.CipherSuite, t.client, t.server, t.sent) != nil {
@@ -95,6 +94,13 @@ func (t *takeover) finish(stock *stockTLS) recordLayer {
 	}
 	c.shared = unique.Make(shared)
 	return c
+}
+
+// forget is needed because a connection that stays on crypto/tls keeps t, in its config.
+func (t *takeover) forget() {
+	clear(t.client)
+	clear(t.server)
+	*t = takeover{}
 }
 
 // sharedState is stored once for all the connections that have it in common.

@@ -2,8 +2,11 @@ package stream_test
 
 import (
 	"bytes"
+	"crypto/ecdh"
 	"crypto/fips140"
+	"crypto/rand"
 	"crypto/tls"
+	"encoding/binary"
 	"errors"
 	"io"
 	"net"
@@ -18,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/output"
 	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/stream"
 )
@@ -163,6 +167,26 @@ func TestCompactWriteInPartsIsOneRecord(t *testing.T) {
 	})
 }
 
+func TestTLSWriteTakesPartsOfAnySize(t *testing.T) {
+	const record = 16 << 10
+	sizes := []int{1, record / 2, record - 1, record, record + 1}
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		c, s := securePair(t, co)
+		in, p := stream.New(c), noise(4*record)
+		for _, first := range sizes {
+			for _, second := range sizes {
+				want := p[:first+second+10]
+				must(t, s.BeginWrite(co.Context(), netio.Wait))
+				for _, part := range [][]byte{want[:first], want[first : first+second], want[first+second:]} {
+					must(t, output.Write(co.Context(), s, part), "after %d and %d bytes", first, second)
+				}
+				must(t, s.EndWrite(co.Context()))
+				assert.True(t, bytes.Equal(want, await(t, co, in.ReadExactly(len(want)))))
+			}
+		}
+	})
+}
+
 func TestTLSWriteThatFailsIsTheLast(t *testing.T) {
 	for _, size := range []int{10, 3000, 50_000} {
 		inBubble(t, func(t *testing.T, co *core.Co) {
@@ -197,10 +221,68 @@ func TestBadRecordIsFatal(t *testing.T) {
 		assert.Equal(t, noise(3000), got)
 		assert.EqualError(t, err, "local error: tls: bad record MAC")
 		assert.EqualError(t, core.Do(co, readAll(s)), err.Error())
+		assert.Error(t, out.TryWrite(co.Context(), noise(1)), "a write that would join a batch")
 		assert.Error(t, out.TryWrite(co.Context(), noise(3000)))
 		got, err = core.Await(co, readAll(c))
 		assert.Equal(t, "before", string(got))
 		assert.EqualError(t, err, "remote error: tls: bad record MAC")
+	})
+}
+
+func TestCompactWritesFailAfterThePeersAlert(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		a, b := stream.Pair()
+		client, server := compactConfigs(t)
+		c, s := shakeHands(t, co, a, b, client, server)
+		await(t, co, stream.New(b).WriteAll([]byte("\x17\x03\x03\x00\x01x")))
+		assert.Error(t, core.Do(co, readAll(c)))
+		assert.EqualError(t, core.Do(co, readAll(s)), "remote error: tls: bad record MAC")
+		assert.Error(t, stream.New(s).TryWrite(co.Context(), noise(1)))
+	})
+}
+
+func TestCompactReadsWhatCameWithTheClientsFinished(t *testing.T) {
+	for _, auth := range []tls.ClientAuthType{tls.NoClientCert, tls.RequireAndVerifyClientCert} {
+		inBubble(t, func(t *testing.T, co *core.Co) {
+			a, b := stream.Pair()
+			client, server := compactConfigs(t)
+			client.ClientSessionCache, server.ClientAuth = tls.NewLRUClientSessionCache(1), auth
+			dialed := spawn(co, func(co *core.Co) error {
+				c := stream.New(await(t, co, stream.TLSClient(a, client)))
+				await(t, co, c.WriteAll([]byte("early")))
+				await(t, co, c.Shutdown())
+				assert.Equal(t, "late", string(await(t, co, readAll(c))))
+				return nil
+			})
+			s := await(t, co, stream.TLSServer(b, server))
+			assert.True(t, s.IsCompact())
+			assert.Equal(t, "early", string(await(t, co, readAll(s))))
+			await(t, co, stream.New(s).WriteAll([]byte("late")))
+			must(t, s.Close())
+			await(t, co, dialed)
+		})
+	}
+}
+
+func TestCompactWithEncryptedClientHello(t *testing.T) {
+	key, err := ecdh.X25519().GenerateKey(rand.Reader)
+	must(t, err)
+	sized := func(s string) string { return string(binary.BigEndian.AppendUint16(nil, uint16(len(s)))) + s }
+	// An ECHConfig for X25519, HKDF-SHA256 and AES-128-GCM.
+	ech := "\xfe\x0d" + sized("\x01\x00\x20"+sized(string(key.PublicKey().Bytes()))+sized("\x00\x01\x00\x01")+"\x20\x0aouter.test"+sized(""))
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		client, server := compactConfigs(t)
+		client.EncryptedClientHelloConfigList = []byte(sized(ech))
+		server.EncryptedClientHelloKeys = []tls.EncryptedClientHelloKey{{Config: []byte(ech), PrivateKey: key.Bytes()}}
+		for _, curve := range []tls.CurveID{tls.X25519MLKEM768, tls.CurveP256} {
+			server.CurvePreferences = []tls.CurveID{curve}
+			_, s := greet(t, co, client, server)
+			state := s.ConnectionState()
+			assert.True(t, s.IsCompact())
+			assert.True(t, state.ECHAccepted)
+			assert.Equal(t, curve == tls.CurveP256, state.HelloRetryRequest)
+			assert.Equal(t, "rouse.test", state.ServerName)
+		}
 	})
 }
 

@@ -17,7 +17,8 @@ var ErrTooManyHandshakes = errors.New("stream: too many TLS handshakes at once")
 var errEvicted = fmt.Errorf("%w, and this one's peer has stalled", ErrTooManyHandshakes)
 
 // DefaultHandshakeLimiter limits each [TLSServer] that is not given another by
-// [Handshake.WithLimiter]. A program may replace it before its first handshake.
+// [Handshake.WithLimiter]. A program may replace it before its first handshake, but
+// not with nil.
 var DefaultHandshakeLimiter = NewHandshakeLimiter(256, 10_000)
 
 // While others are in line, a handshake may wait this long for its peer. The more
@@ -29,7 +30,8 @@ const (
 )
 
 // A HandshakeLimiter bounds the memory of a server's TLS handshakes, each of which
-// takes tens of kilobytes while it runs. Any executors may share one.
+// takes tens of kilobytes while it runs. Any executors may share one. Make it with
+// [NewHandshakeLimiter].
 //
 // A client that has begun to send, and finds no room, waits in line. The newest
 // goes first, so that a backlog of stalled clients keeps nobody out, and when the

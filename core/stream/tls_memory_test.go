@@ -5,6 +5,7 @@ package stream_test
 import (
 	"bytes"
 	"cmp"
+	"crypto/tls"
 	"runtime"
 	"testing"
 	"time"
@@ -42,14 +43,33 @@ func TestAllocOfIdleCompactTLS(t *testing.T) {
 			clear(all)
 			each := (with - liveBytes()) / len(all)
 			t.Log(each, "bytes each")
-			assert.LessOrEqual(t, each, 400)
-			assert.Greater(t, each, 300, "nothing else holds on to a connection's keys")
+			assert.LessOrEqual(t, each, 340)
+			assert.Greater(t, each, 250, "nothing else holds on to a connection's keys")
 			runtime.KeepAlive(all)
 			runtime.KeepAlive(below)
 			runtime.KeepAlive(p)
 			runtime.KeepAlive(server)
 		})
 	}
+}
+
+func TestAllocOfCompactConfigThatStaysOnCryptoTLS(t *testing.T) {
+	inBubble(t, func(t *testing.T, co *core.Co) {
+		client, plain := configs(t)
+		client.MaxVersion = tls.VersionTLS12
+		plain.Certificates[0].OCSPStaple = noise(4000) // as long as a real chain
+		each := func(server *tls.Config) int {
+			all := make([]*stream.TLSConn, 100)
+			for i := range all {
+				_, all[i] = greet(t, co, client, server)
+			}
+			with := liveBytes()
+			clear(all)
+			defer runtime.KeepAlive(all)
+			return (with - liveBytes()) / len(all)
+		}
+		assert.Less(t, each(stream.Compact(plain))-each(plain), 1000)
+	})
 }
 
 // The client's records are made beforehand, since crypto/tls allocates.

@@ -34,8 +34,9 @@ func (c *compactTLS) read(cx *core.Context, raw *Stream, p []byte) (int, error) 
 		switch {
 		case err != nil:
 			raw.consume(raw.Buffered())
-			if err != io.EOF {
-				_ = c.end(cx, raw.conn, closed) // the bad record is the failure to report
+			if err != io.EOF { // the alert is the failure to report
+				_ = c.end(cx, raw.conn, closed)
+				_ = raw.conn.CloseWrite() // or BeginWrite would let in what cannot be sent
 			}
 			return 0, err
 		case size == 0 && raw.eof:
@@ -71,7 +72,7 @@ func (c *compactTLS) write(cx *core.Context, to Conn, p []byte) (n int, err erro
 			c.gathered = bufpool.Get(tlsrecord.MaxContent)
 		}
 		n = copy(c.gathered.Room(), p)
-		if c.gathered.Added(n); n < len(p) {
+		if c.gathered.Added(n); len(c.gathered.Room()) == 0 {
 			err = c.flush(cx, to)
 		}
 	}

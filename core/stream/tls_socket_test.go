@@ -45,6 +45,7 @@ func TestAgainOnCompactTLS(t *testing.T) {
 		TestReadDeadlineIsNotPermanent,
 		TestBadRecordIsFatal,
 		TestTLSWriteThatFailsIsTheLast,
+		TestTLSWriteTakesPartsOfAnySize,
 	} {
 		t.Run(path.Ext(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name())[1:], func(t *testing.T) {
 			before := stream.DefaultHandshakeLimiter.Stats().Compact

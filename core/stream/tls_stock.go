@@ -14,7 +14,7 @@ type stockTLS struct {
 	held    bool  // tls may hold a part of a record that it has decrypted
 }
 
-func (s *stockTLS) read(cx *core.Context, _ *Stream, p []byte) (n int, err error) {
+func (s *stockTLS) read(cx *core.Context, raw *Stream, p []byte) (n int, err error) {
 	s.wire.enter(cx, reading)
 	defer s.wire.leave()
 	for n == 0 && s.readErr == nil && (s.held || s.wire.ready()) {
@@ -23,8 +23,17 @@ func (s *stockTLS) read(cx *core.Context, _ *Stream, p []byte) (n int, err error
 		if _, wait := err.(wouldBlock); !wait {
 			s.readErr = err
 		}
+		if s.readErr != nil && s.writingEnded() {
+			_ = raw.conn.CloseWrite() // or BeginWrite would let in what cannot be sent
+		}
 	}
 	return n, s.readErr
+}
+
+// writingEnded is true once crypto/tls has sent an alert. An empty write sends no record.
+func (s *stockTLS) writingEnded() bool {
+	_, err := s.tls.Write(nil)
+	return err != nil
 }
 
 func (s *stockTLS) write(cx *core.Context, _ Conn, p []byte) (int, error) {
