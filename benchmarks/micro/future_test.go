@@ -161,7 +161,7 @@ func BenchmarkGroup(b *testing.B) {
 		for range children {
 			g.Spawn(co.Context(), new(yielding))
 		}
-		return core.Do(co, g.Wait())
+		return core.Do(co, g.Join())
 	}, func() error {
 		var g errgroup.Group
 		g.SetLimit(limit)

@@ -12,13 +12,13 @@ import (
 	"github.com/rouse-rt/rouse/core/tasksync"
 )
 
-func TestGroupWaitPutsNothingBack(t *testing.T) {
+func TestGroupJoinPutsNothingBack(t *testing.T) {
 	inTask(t, func(t *testing.T, co *core.Co) {
 		var g future.Group[int]
 		ch := tasksync.NewChan[int](1)
 		require.NoError(t, ch.TrySend(1))
 		g.Spawn(co.Context(), ch.Recv())
-		require.NoError(t, core.Do(co, g.Wait()))
+		require.NoError(t, core.Do(co, g.Join()))
 		g.Close()
 		assert.Zero(t, ch.Len())
 	})

@@ -139,7 +139,7 @@ func ExampleGroup() {
 	// Output: 10
 }
 
-func ExampleGroup_Wait() {
+func ExampleGroup_Join() {
 	run(func(co *core.Co) error {
 		var g future.Group[core.Void]
 		defer g.Close()
@@ -148,7 +148,7 @@ func ExampleGroup_Wait() {
 			return core.Do(co, core.Sleep(time.Hour))
 		}))
 		g.Spawn(co.Context(), future.Fail[core.Void](os.ErrPermission))
-		fmt.Println(core.Do(co, g.Wait()))
+		fmt.Println(core.Do(co, g.Join()))
 		return nil
 	})
 	// Output:

@@ -124,11 +124,11 @@ func (g *Group[T]) take(cx *core.Context, spend bool) (*member[T], error) {
 	return g.finished.pop(), nil
 }
 
-// Wait returns a future that finishes when every child has, and drops each value
+// Join returns a future that finishes when every child has, and drops each value
 // as it comes: a lock stays locked, a message stays received. The first error is
-// the result and closes the group, which discards the values that Wait has not
+// the result and closes the group, which discards the values that Join has not
 // reached. Cancelling it leaves the children running.
-func (g *Group[T]) Wait() core.Future[core.Void] { return drain[T]{g} }
+func (g *Group[T]) Join() core.Future[core.Void] { return drain[T]{g} }
 
 type drain[T any] struct{ g *Group[T] }
 

@@ -35,7 +35,7 @@ func TestGroupGivesResultsAsTheyFinish(t *testing.T) {
 		}
 		assert.Equal(t, []any{1, "boom", "rouse: task panicked: child", "rouse: task called runtime.Goexit", 5}, got)
 		assert.Same(t, future.ErrEmpty, core.Do(co, g.Next()))
-		assert.NoError(t, core.Do(co, g.Wait()))
+		assert.NoError(t, core.Do(co, g.Join()))
 	})
 }
 
@@ -57,7 +57,7 @@ func TestGroupKeepsToItsLimitInOrder(t *testing.T) {
 		// They go on though nobody takes their results.
 		require.NoError(t, core.Do(co, core.Sleep(24*time.Hour)))
 		assert.Equal(t, [3]int{1000, 0, 3}, [3]int{started, active, peak})
-		assert.NoError(t, core.Do(co, g.Wait()))
+		assert.NoError(t, core.Do(co, g.Join()))
 	})
 }
 
@@ -135,7 +135,7 @@ func TestAGroupRefusesAnotherExecutor(t *testing.T) {
 	blockOn(t, func(co *core.Co) { g.Spawn(co.Context(), future.Ready(1)) })
 	blockOn(t, func(co *core.Co) {
 		assert.Same(t, core.ErrWrongExecutor, core.Do(co, g.Next()))
-		assert.Same(t, core.ErrWrongExecutor, core.Do(co, g.Wait()))
+		assert.Same(t, core.ErrWrongExecutor, core.Do(co, g.Join()))
 		assert.Panics(t, func() { g.Spawn(co.Context(), future.Ready(2)) })
 	})
 }
@@ -145,7 +145,7 @@ func TestTheStallLogNamesAGroupsChild(t *testing.T) {
 	inTask(t, func(t *testing.T, co *core.Co) {
 		var g future.Group[int]
 		g.Spawn(co.Context(), future.Timeout(time.Hour, core.Async(blocksTheExecutor)))
-		assert.NoError(t, core.Do(co, g.Wait()))
+		assert.NoError(t, core.Do(co, g.Join()))
 	}, core.WithLogger(log.logger()))
 	assert.Contains(t, log.String(), "blocksTheExecutor")
 }

@@ -121,7 +121,7 @@ func (f *forest) branch(child func() node) node {
 			if f.IntN(2) == 0 {
 				return core.Do(co, g.Next())
 			}
-			return core.Do(co, g.Wait())
+			return core.Do(co, g.Join())
 		})
 	case 10:
 		return f.body(func(co *core.Co) error {

@@ -35,7 +35,7 @@ func TestLastTryReachesEveryChild(t *testing.T) {
 			g.Spawn(co.Context(), future.Ready(i))
 		}
 		settle(co)
-		assert.NoError(t, core.Do(co, future.Timeout(0, g.Wait())))
+		assert.NoError(t, core.Do(co, future.Timeout(0, g.Join())))
 		assert.NoError(t, core.Do(co, future.Timeout(0, future.Join(many(), many()))))
 		assert.NoError(t, core.Do(co, future.Timeout(0, future.Then(many(), func([]core.Void) core.Future[[]core.Void] { return many() }))))
 		for range 20 {
