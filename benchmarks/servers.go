@@ -9,6 +9,7 @@ import (
 
 	"github.com/rouse-rt/rouse/benchmarks/internal/load"
 	"github.com/rouse-rt/rouse/benchmarks/internal/report"
+	"github.com/rouse-rt/rouse/benchmarks/internal/wspeer"
 	"github.com/rouse-rt/rouse/examples/pollers"
 )
 
@@ -46,6 +47,10 @@ func servers() []server {
 	}
 	gen := rouse("gen", load.Echo, load.UDP, load.TLS)
 	gen.quiet = true
+	gateway := example("gateway", load.Gateway, load.GatewayTLS)
+	gateway.flags = []string{"-ping", wspeer.Idle.String()} // as for the peers, none falls due in a run
+	stock := example("gateway", load.GatewayTLS)
+	stock.name, stock.flags = stock.name+"-stock", append([]string{"-stock-tls"}, gateway.flags...)
 	for _, base := range []server{
 		rouse("hand", load.Echo, load.UDP),
 		gen,
@@ -53,6 +58,9 @@ func servers() []server {
 		{name: "rouse-compact", dir: "servers/rouse", flags: []string{"-compact"}, protocols: on{load.TLS}},
 		example("kv", load.KV, load.KVTLS, load.Publish),
 		example("proxy", load.Proxy),
+		example("wsecho", load.WSEcho),
+		gateway,
+		stock,
 	} {
 		for _, p := range pollers.All {
 			s := base
