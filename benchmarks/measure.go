@@ -56,48 +56,45 @@ func (h *harness) measure(r row) (report.Table, error) {
 // measureMemory needs a new process for each round. Memory hardly varies, so
 // it takes few.
 func (h *harness) measureMemory(r row, f field) {
-	idle, rounds := settle, min(h.rounds, 2)
+	idle, rounds, atOnce := settle, min(h.rounds, 2), 1
 	if r.protocol.Secure() {
 		idle = max(idle, h.idle)
 	}
 	if r.protocol == load.GatewayTLS {
-		rounds = 1 // its handshakes take long
+		// Its handshakes take long, and in each one side waits for the other.
+		rounds, atOnce = 1, 2
+	}
+	connecting := make(chan struct{}, atOnce)
+	measure := func(e *entrant) error {
+		live0, rss0, err := e.server.memory()
+		if err == nil {
+			err = h.connect(e)
+		}
+		<-connecting // this server idles while the next is loaded
+		if err != nil {
+			return err
+		}
+		time.Sleep(idle)
+		live, rss, err := e.server.memory()
+		if err != nil {
+			return err
+		}
+		n := float64(r.conns)
+		e.series.Samples = append(e.series.Samples, report.Sample{report.Live: (live - live0) / n, report.RSS: (rss - rss0) / n})
+		e.stop()
+		return nil
 	}
 	for range rounds {
-		// One server idles while the next is loaded.
-		var idling sync.WaitGroup
+		f.each(func(e *entrant) error { return h.start(r, e) })
+		var measuring sync.WaitGroup
 		f.each(func(e *entrant) error {
-			if err := h.start(r, e); err != nil {
-				return err
-			}
-			live, rss, err := e.server.memory()
-			if err != nil {
-				return err
-			}
-			if err := h.connect(e); err != nil {
-				return err
-			}
-			idling.Go(func() {
-				time.Sleep(idle)
-				field{e}.each(func(e *entrant) error { return e.recordGrowth(live, rss, r.conns) })
-			})
+			connecting <- struct{}{}
+			measuring.Go(func() { field{e}.each(measure) })
 			return nil
 		})
-		idling.Wait()
+		measuring.Wait()
 		h.sayf(".")
 	}
-}
-
-// recordGrowth records the memory that each connection has added, and stops e.
-func (e *entrant) recordGrowth(live0, rss0 float64, conns int) error {
-	live, rss, err := e.server.memory()
-	if err != nil {
-		return err
-	}
-	n := float64(conns)
-	e.series.Samples = append(e.series.Samples, report.Sample{report.Live: (live - live0) / n, report.RSS: (rss - rss0) / n})
-	e.stop()
-	return nil
 }
 
 // measureTime keeps all servers and their connections up, and loads them in

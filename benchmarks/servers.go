@@ -60,7 +60,6 @@ func servers() []server {
 		example("proxy", load.Proxy),
 		example("wsecho", load.WSEcho),
 		gateway,
-		stock,
 	} {
 		for _, p := range pollers.All {
 			s := base
@@ -73,7 +72,7 @@ func servers() []server {
 	select4, select5 := rouse("select", load.Echo), rouse("select5", load.Echo)
 	copying := rouse("copy", load.Echo)
 	select4.idleOnly, select5.idleOnly, copying.idleOnly = true, true, true
-	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), select4, select5, copying, echo)
+	return append(all, rouse("buffered", load.Echo), rouse("unbatched", load.UDP), select4, select5, copying, echo, stock)
 }
 
 // withBaseline adds a twin from another checkout for each server of rouse's.
