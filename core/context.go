@@ -8,11 +8,17 @@ type Context struct {
 }
 
 // Waker returns the waker to keep when returning [ErrPending].
-func (cx *Context) Waker() Waker { return cx.waker }
+func (cx *Context) Waker() Waker {
+	cx.ex.wakerTaken = tookWaker // a dump points out a task that waits without it
+	return cx.waker
+}
 
 // Task returns the task that is being polled. Unlike the waker, it is the same
 // for every future inside that task.
-func (cx *Context) Task() *Task { return cx.ex.task }
+func (cx *Context) Task() *Task {
+	cx.ex.wakerTaken = tookWaker // a task is a waker too
+	return cx.ex.task
+}
 
 // Executor returns the executor that is polling.
 func (cx *Context) Executor() *Executor { return cx.ex }

@@ -107,16 +107,3 @@ func ExampleExecutor_Stats() {
 	fmt.Println(stats)
 	// Output: {"Tasks":1,"Spawned":1,"Polls":0,"Sleeps":0,"Sources":0,"Timers":0,"LostBytes":0}
 }
-
-func ExampleExecutor_Tasks() {
-	ex := core.NewExecutor()
-	defer ex.Close()
-
-	core.Spawn(ex, core.Sleep(time.Millisecond*50))
-	census := ex.Tasks()
-	if _, err := core.BlockOn(ex, core.Sleep(0)); err == nil {
-		names, _ := census.Wait()
-		fmt.Println(names["*core.Timer"] > 0, ex.Stats().Spawned)
-	}
-	// Output: true 3
-}

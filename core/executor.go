@@ -21,9 +21,12 @@ type Executor struct {
 	task         *Task // being polled or cancelled
 	round        *Task // what is left of the tasks that were ready together
 	ready        taskQueue
-	live         []*Task // those that have waited and not ended
-	main         *Task   // BlockOn's own
-	draining     error   // if set, every task is cancelled with it
+	live         []*Task    // those that have waited and not ended
+	lastPolls    []lastPoll // of each task in live
+	wakerTaken   lastPoll   // tookWaker, once this poll has called Context.Waker
+	labels       map[*Task]string
+	main         *Task // BlockOn's own
+	draining     error // if set, every task is cancelled with it
 	deferred     []Deferred
 	canceled     []canceledTimer  // in this poll, and not waited for again
 	rechecking   bool             // this poll follows a cancelled timer

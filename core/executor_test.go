@@ -159,7 +159,7 @@ func TestNoWakeIsLostAsTheExecutorFallsAsleep(t *testing.T) {
 	require.NoError(t, err)
 }
 
-func TestStatsAndTasks(t *testing.T) {
+func TestStats(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ex, _ := newExecutor(t)
 		core.Spawn(ex, core.Sleep(time.Hour))
@@ -169,15 +169,6 @@ func TestStatsAndTasks(t *testing.T) {
 		go core.BlockOn(ex, endsAt(1)) //nolint:errcheck // Close ends it
 		synctest.Wait()
 		assert.Equal(t, core.Stats{Tasks: 3, Spawned: 4, Polls: 4, Sleeps: 1, Timers: 2}, ex.Stats())
-
-		names, err := ex.Tasks().Wait()
-		require.NoError(t, err)
-		assert.Equal(t, 2, names["*core.Timer"])
-		delete(names, "*core.Timer")
-		require.Len(t, names, 1)
-		for name := range names {
-			assert.Regexp(t, `core_test.waitForever \(executor_test.go:\d+\)`, name)
-		}
 	})
 }
 

@@ -67,7 +67,7 @@ func (ex *Executor) runRound() {
 		if state&done != 0 {
 			continue
 		}
-		ex.task, ex.cx.waker = t, t
+		ex.task, ex.cx.waker, ex.wakerTaken = t, t, 0
 		ex.renewBudget()
 		ex.counts.polls++
 		if ex.rechecking = state&rechecks != 0; state&(rechecks|reminded) != 0 {
@@ -188,9 +188,10 @@ func (ex *Executor) drain(err error) {
 // in a queue, and many tasks end without ever waiting.
 func (ex *Executor) admit(t *Task) {
 	if t.slot == 0 {
-		ex.live = append(ex.live, t)
+		ex.live, ex.lastPolls = append(ex.live, t), append(ex.lastPolls, 0)
 		t.slot = uint32(len(ex.live))
 	}
+	ex.lastPolls[t.slot-1] = lastPollAt(ex.pacer.looked) | ex.wakerTaken
 }
 
 // retire counts t, which has ended with err.
@@ -204,6 +205,9 @@ func (ex *Executor) retire(t *Task, err error) {
 	if t.slot != 0 {
 		ex.dismiss(t)
 	}
+	if ex.labels != nil {
+		ex.removeLabel(t)
+	}
 	if t == ex.main && err != nil && ex.draining == nil {
 		ex.drain(ErrCanceled)
 	}
@@ -214,9 +218,11 @@ func (ex *Executor) dismiss(t *Task) {
 	last := ex.live[n]
 	last.slot = t.slot
 	ex.live[t.slot-1], ex.live[n] = last, nil
-	ex.live = ex.live[:n]
+	ex.lastPolls[t.slot-1] = ex.lastPolls[n]
+	ex.live, ex.lastPolls = ex.live[:n], ex.lastPolls[:n]
 	if cap(ex.live) > keptCapacity && n < cap(ex.live)/8 {
 		ex.live = slices.Clone(ex.live[:2*n+1])[:n]
+		ex.lastPolls = slices.Clone(ex.lastPolls)
 	}
 }
 

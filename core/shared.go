@@ -71,7 +71,7 @@ func (s *Shared[T]) wake(cx *Context) {
 
 // Poll returns the result once there is one. It may be called again after that.
 func (s *Shared[T]) Poll(cx *Context) (T, error) {
-	if !isResult(s.outcome.Load()) && s.wait(cx.waker) {
+	if !isResult(s.outcome.Load()) && s.wait(cx.Waker()) {
 		var zero T
 		return zero, ErrPending
 	}

@@ -188,9 +188,9 @@ func (reg *registration) wait(cx *Context, fd int, i Interest, deadline instant)
 		}
 	}
 	if i == Readable {
-		reg.readers.Add(cx.waker)
+		reg.readers.Add(cx.Waker())
 	} else {
-		reg.rareWaits().writers.Add(cx.waker)
+		reg.rareWaits().writers.Add(cx.Waker())
 	}
 	if deadline != 0 {
 		reg.wakeBy(deadline)

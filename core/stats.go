@@ -52,28 +52,10 @@ func (ex *Executor) Stats() Stats {
 // WatchTasks returns the executor's exact Stats, and has cx's waker woken when the
 // next of its tasks ends.
 func (cx *Context) WatchTasks() Stats {
-	cx.ex.taskWatchers.Add(cx.waker)
+	cx.ex.taskWatchers.Add(cx.Waker())
 	cx.ex.publish()
 	return cx.ex.Stats()
 }
 
 // CountLost adds to [Stats.LostBytes], from any goroutine. Package netio calls it.
 func (ex *Executor) CountLost(bytes int) { ex.published.lostBytes.Add(int64(bytes)) }
-
-// Tasks spawns a task that counts the other live tasks by their [TaskName].
-func (ex *Executor) Tasks() *JoinHandle[map[string]int] {
-	return Spawn(ex, PollFunc[map[string]int](func(*Context) (map[string]int, error) {
-		names := map[string]int{}
-		for _, t := range ex.live {
-			names[t.body.name()]++
-		}
-		for _, t := range []*Task{ex.round, ex.ready.head} {
-			for ; t != nil; t = t.next {
-				if t.slot == 0 && !t.Done() {
-					names[t.body.name()]++
-				}
-			}
-		}
-		return names, nil
-	}))
-}

@@ -58,7 +58,7 @@ func (t *Timer) Poll(cx *Context) (Void, error) {
 		return Void{}, ErrWrongExecutor
 	case t.fired:
 	case t.next != nil || t.when > now():
-		t.wake(cx.ex, cx.waker)
+		t.wake(cx.ex, cx.Waker())
 		return Void{}, ErrPending
 	case !cx.Spend():
 		t.fired = true
