@@ -132,6 +132,7 @@ func (co *Co) serve(suspend func(Void) bool) {
 	}()
 	for more := true; more; more = suspend(Void{}) {
 		co.active = true
+		co.cx.ex.profile.apply() // the last body's would stay
 		co.job.run(co)
 		co.active, co.job = false, nil
 	}

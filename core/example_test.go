@@ -105,5 +105,5 @@ func ExampleExecutor_Stats() {
 	stats := expvar.Func(func() any { return ex.Stats() }) // for expvar.Publish
 	core.Spawn(ex, core.Sleep(time.Hour))
 	fmt.Println(stats)
-	// Output: {"Tasks":1,"Spawned":1,"Polls":0,"Sleeps":0,"Sources":0,"Timers":0,"LostBytes":0}
+	// Output: {"Tasks":1,"Spawned":1,"Polls":0,"Sleeps":0,"Sources":0,"Timers":0,"Ready":0,"QueuedBytes":0,"LostBytes":0,"Busy":0,"Delay":0,"DelaySamples":0,"LongestPoll":0,"LongestDelay":0,"Stalls":0,"Blocked":0}
 }

@@ -35,6 +35,8 @@ type Executor struct {
 	idleCos      []*Co
 	fault        fault
 	pacer        pacer
+	meter        loadMeter
+	profile      profileLabels
 	counts       counts
 	wheel        wheel
 	reactor      Reactor // says itself which of its fields others touch
@@ -68,6 +70,8 @@ func WithLogger(l *slog.Logger) Option { return func(ex *Executor) { ex.logger =
 // NewExecutor returns an executor that is not running.
 func NewExecutor(options ...Option) *Executor {
 	ex := &Executor{closed: make(chan struct{})}
+	ex.stall.limit, ex.stall.logged = defaultStallLimit, map[string]instant{}
+	ex.profile.init()
 	for _, apply := range options {
 		apply(ex)
 	}

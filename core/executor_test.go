@@ -3,7 +3,6 @@ package core_test
 import (
 	"errors"
 	"runtime"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -173,31 +172,6 @@ func TestStats(t *testing.T) {
 }
 
 func waitForever(co *core.Co) error { return core.Do(co, &probe{}) }
-
-func blockOneSecond(*core.Co) error {
-	time.Sleep(time.Second)
-	return nil
-}
-
-func TestBlockingTaskIsLoggedOnceWhileItBlocks(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		ex, log := newExecutor(t)
-		_, err := core.BlockOn(ex, core.AsyncVoid(func(co *core.Co) error {
-			for range 10 { // many slow polls of one task are not one long poll
-				time.Sleep(700 * time.Millisecond)
-				yield(co)
-			}
-			_ = core.Do(co, core.Sleep(time.Minute))
-			assert.Empty(t, log.String())
-			time.AfterFunc(990*time.Millisecond, func() { assert.Contains(t, log.String(), "blockOneSecond") })
-			err := core.Do(co, core.Spawn(co.Context(), core.AsyncVoid(blockOneSecond)))
-			time.Sleep(time.Minute)
-			return err
-		}))
-		require.NoError(t, err)
-		assert.Equal(t, 2, strings.Count(log.String(), "blocking its executor"), "once for each of the two")
-	})
-}
 
 // brokenPoller fails every Wait.
 type brokenPoller struct{ core.Poller }

@@ -17,7 +17,8 @@ func (ex *Executor) drive() {
 			break
 		}
 	}
-	ex.draining = nil
+	ex.meter.ran(ex.pacer.looked, now())
+	ex.draining, ex.meter.ready = nil, 0
 	ex.ready, ex.cx.waker = taskQueue{}, nil
 	ex.pacer.breather.close()
 	ex.stall.stop()
@@ -48,9 +49,12 @@ func (ex *Executor) loop(finished chan<- bool) {
 			}
 			ex.sleep()
 		} else if ex.pacer.overdue {
+			before := ex.pacer.looked
 			ex.turn(0)
+			ex.meter.ran(before, ex.pacer.looked)
 		}
-		ex.round, ex.ready.head = ex.ready.head, nil
+		ex.round, ex.meter.ready = ex.ready.head, ex.ready.len
+		ex.ready.head, ex.ready.len = nil, 0
 	}
 	ex.releaseCoroutines()
 	ok = true
@@ -63,6 +67,9 @@ func (ex *Executor) runRound() {
 		t := ex.round
 		ex.round, t.next = t.next, nil
 		ex.stall.current.Store(t)
+		if t == ex.meter.sample {
+			ex.meter.endSample()
+		}
 		state := t.dequeue()
 		if state&done != 0 {
 			continue
@@ -70,6 +77,10 @@ func (ex *Executor) runRound() {
 		ex.task, ex.cx.waker, ex.wakerTaken = t, t, 0
 		ex.renewBudget()
 		ex.counts.polls++
+		if ex.profile.byTask != nil {
+			ex.profile.choose(t)
+		}
+		ex.profile.apply()
 		if ex.rechecking = state&rechecks != 0; state&(rechecks|reminded) != 0 {
 			ex.resetRecheck(t)
 		}
@@ -133,12 +144,14 @@ func (ex *Executor) readMail() {
 
 // sleep waits for a timer, a descriptor or another goroutine.
 func (ex *Executor) sleep() {
+	before := now()
+	ex.meter.ran(ex.pacer.looked, before)
+	ex.meter.ready = 0
 	ex.counts.sleeps++
 	ex.publish()
 	ex.stall.pause()
 	ex.ready.tail, ex.cx.waker = nil, nil // or an ended task's result stays alive
 
-	before := now()
 	timeout := ex.wheel.untilNext(before)
 	ex.sleeping.Store(true)
 	if ex.hasMail() {
@@ -164,6 +177,7 @@ func (ex *Executor) turn(timeout time.Duration) int {
 	if ex.hasMail() {
 		ex.readMail()
 	}
+	ex.meter.startSample(&ex.ready, t)
 	return events
 }
 
@@ -202,6 +216,9 @@ func (ex *Executor) retire(t *Task, err error) {
 		ex.rechecking = false
 	}
 	ex.taskWatchers.Wake(&ex.cx)
+	if ex.profile.byTask != nil {
+		delete(ex.profile.byTask, t)
+	}
 	if t.slot != 0 {
 		ex.dismiss(t)
 	}

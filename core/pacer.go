@@ -55,6 +55,9 @@ func (ex *Executor) pace() {
 	case took < turnEvery/2:
 		p.stride = min(2*p.stride, maxStride)
 	}
+	ex.meter.ran(p.looked, t)
+	ex.meter.startSample(&ex.ready, t)
+	ex.stall.looked.Store(int64(t))
 	p.looked, p.countdown = t, p.stride
 	if t-p.lastTurn >= turnEvery {
 		p.overdue = true

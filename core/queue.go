@@ -3,7 +3,10 @@ package core
 import "sync/atomic"
 
 // A taskQueue is a first-in first-out list for the executor's goroutine.
-type taskQueue struct{ head, tail *Task }
+type taskQueue struct {
+	head, tail *Task
+	len        int
+}
 
 func (q *taskQueue) empty() bool { return q.head == nil }
 
@@ -14,6 +17,7 @@ func (q *taskQueue) push(t *Task) {
 		q.tail.next = t
 	}
 	q.tail = t
+	q.len++
 }
 
 // An inbox takes tasks from any goroutine, without a lock.

@@ -1,35 +1,48 @@
 package core
 
 import (
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
 const (
-	stallPeriod = 100 * time.Millisecond
-	// The first check may come a whole period into a poll, and each a little late.
-	// This many more still catch a poll of one second.
-	stallChecks = 8
+	defaultStallLimit = 100 * time.Millisecond
+	// stallQuiet is how long a task's name stays out of the log after a report.
+	stallQuiet = 10 * time.Second
 )
 
-// A stallWatch logs a task that keeps its executor for about a second. Each check
-// takes current, and each poll puts it back; a poll is stuck while checks find
-// nothing. The checks stop when they find the executor asleep.
+// WithStallLimit sets how long one poll may last before it is logged, with its
+// stack: 100 ms by default, and at least 1 ms. A task's name is logged at most once
+// in ten seconds; [Stats.Stalls] counts them all.
+func WithStallLimit(d time.Duration) Option {
+	return func(ex *Executor) { ex.stall.limit = max(d, time.Millisecond) }
+}
+
+// A stallWatch finds a poll that lasts too long. Each check takes current, and
+// each poll puts it back; a poll is stuck while checks find nothing. The checks
+// stop when they find the executor asleep.
 type stallWatch struct {
+	limit   time.Duration
 	current atomic.Pointer[Task]
-	resting Task        // only its address is used: current, while no task is to blame
-	armed   atomic.Bool // a check is coming
+	resting Task         // only its address is used: current, while no task is to blame
+	looked  atomic.Int64 // the loop's last reading of the clock
+	armed   atomic.Bool  // a check is coming
 
 	mu      sync.Mutex
-	alarm   alarm // nil while the executor is not running
+	alarm   alarm   // nil while the executor is not running
+	due     instant // when it should ring
 	suspect *Task
-	missed  int // checks since the suspect's poll began
+	lasted  time.Duration // how long the suspect's poll has
+	stalls  int64
+	logged  map[string]instant // by task name
 }
 
 func (w *stallWatch) pause() { w.current.Store(&w.resting) }
 
 func (w *stallWatch) resume(ex *Executor) {
+	w.looked.Store(int64(ex.pacer.looked))
 	w.current.Store(nil)
 	if !w.armed.Load() {
 		w.arm(ex)
@@ -39,7 +52,6 @@ func (w *stallWatch) resume(ex *Executor) {
 func (w *stallWatch) arm(ex *Executor) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.armed.Store(true)
 	if w.alarm == nil {
 		newAlarm := newKernelAlarm
 		if _, parks := ex.reactor.poller.(*parker); parks {
@@ -47,45 +59,90 @@ func (w *stallWatch) arm(ex *Executor) {
 		}
 		w.alarm = newAlarm(func() { w.check(ex) })
 	}
-	w.alarm.set(stallPeriod)
+	w.checkIn(ex.pacer.looked, w.limit/2)
+}
+
+func (w *stallWatch) checkIn(from instant, d time.Duration) {
+	w.armed.Store(true)
+	w.due = from.add(d)
+	w.alarm.set(d)
 }
 
 func (w *stallWatch) check(ex *Executor) {
-	if t := w.stuck(); t != nil && t.pin() {
+	t, lasted := w.stuck(now())
+	if t == nil || !t.pin() {
+		return
+	}
+	if name := t.body.name(); w.mayLog(name) {
 		ex.Logger().Warn("rouse: a task is blocking its executor; move blocking or long work to future.Blocking",
-			"task", t.body.name())
+			"task", name, "for", lasted.Round(time.Millisecond), "stack", ex.blockedStack())
 	}
 }
 
-// stuck returns the task that has just reached the limit, if any.
-func (w *stallWatch) stuck() *Task {
+// stuck returns the task whose poll has just reached the limit, if any.
+func (w *stallWatch) stuck(at instant) (stuck *Task, lasted time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.alarm == nil {
-		return nil
+		return nil, 0
 	}
 	// Cleared before current is read: either resume sees this, or we see resume.
 	w.armed.Store(false)
-	t := w.current.Load()
-	if t == &w.resting {
-		w.suspect = nil
-		return nil
-	}
-	w.armed.Store(true)
-	w.alarm.set(stallPeriod)
-	if t != nil {
+	// Time is counted only up to when this check was due. If it is late, the whole
+	// process was suspended or starved, and that is no task's fault.
+	switch t := w.current.Load(); {
+	case t == &w.resting:
+		w.suspect, w.lasted = nil, 0
+		return nil, 0
+	case t != nil:
 		w.current.CompareAndSwap(t, nil)
-		w.suspect, w.missed = t, 0
-	} else if w.missed++; w.missed == stallChecks {
-		return w.suspect
+		w.suspect, w.lasted = t, min(max(time.Duration(w.due-instant(w.looked.Load())), 0), w.limit/2)
+	case w.suspect != nil:
+		before := w.lasted
+		if w.lasted += w.interval(); before < w.limit && w.lasted >= w.limit {
+			w.stalls++
+			stuck = w.suspect
+		}
 	}
-	return nil
+	w.checkIn(at, w.interval())
+	return stuck, w.lasted
+}
+
+// interval returns the time between the last check and the next, which is half
+// the limit unless the suspect reaches the limit sooner.
+func (w *stallWatch) interval() time.Duration {
+	if left := w.limit - w.lasted; left > 0 {
+		return min(left, w.limit/2)
+	}
+	return w.limit / 2
+}
+
+func (w *stallWatch) mayLog(name string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	t := now()
+	maps.DeleteFunc(w.logged, func(_ string, at instant) bool { return t >= at.add(stallQuiet) })
+	if _, recent := w.logged[name]; recent {
+		return false
+	}
+	w.logged[name] = t
+	return true
+}
+
+// stats returns the count of stalls, and how long the one under way has lasted.
+func (w *stallWatch) stats() (stalls int64, blocked time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.lasted >= w.limit && w.current.Load() == nil {
+		blocked = w.lasted
+	}
+	return w.stalls, blocked
 }
 
 func (w *stallWatch) stop() {
 	w.mu.Lock()
 	last := w.alarm
-	w.alarm, w.suspect = nil, nil
+	w.alarm, w.suspect, w.lasted = nil, nil, 0
 	w.armed.Store(false)
 	w.current.Store(nil)
 	w.mu.Unlock()

@@ -1,6 +1,9 @@
 package core
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // Stats is a view of an executor. Its fields suit expvar and encoding/json.
 type Stats struct {
@@ -10,8 +13,24 @@ type Stats struct {
 	Sleeps  int64 // times that no task was ready
 	Sources int64 // descriptors with the reactor
 	Timers  int64 // pending, deadlines included
-	// LostBytes counts output that a write had accepted and that was then given up.
-	LostBytes int64
+	Ready   int64 // the length of the ready queue
+
+	QueuedBytes int64 // output that waits for room in the kernel
+	LostBytes   int64 // output that a write had accepted and that was then given up
+
+	// Busy is the time spent in tasks since the executor was made. When it grows as
+	// fast as the clock, the executor is saturated or blocked.
+	Busy time.Duration
+	// Delay sums DelaySamples waits, each from the end of the ready queue to the poll.
+	// There is up to one sample a millisecond.
+	Delay        time.Duration
+	DelaySamples int64
+	// These are of the last one to two minutes before the latest poll. The loop reads
+	// the clock only every few polls, so LongestPoll may include up to 15 others.
+	LongestPoll, LongestDelay time.Duration
+
+	Stalls  int64         // polls that reached the limit of [WithStallLimit]
+	Blocked time.Duration // how long the poll under way has lasted, if it is such a one
 }
 
 // counts are the executor's own, so that counting costs no atomic operation.
@@ -20,7 +39,8 @@ type counts struct{ spawned, ended, polls, sleeps int64 }
 type publishedCounts struct {
 	spawned, ended, polls, sleeps, sources, timers atomic.Int64
 	submitted                                      atomic.Int64 // spawned from outside
-	lostBytes                                      atomic.Int64
+	ready, busy, delay, delaySamples               atomic.Int64
+	queuedBytes, lostBytes                         atomic.Int64
 }
 
 func (ex *Executor) publish() {
@@ -31,6 +51,10 @@ func (ex *Executor) publish() {
 	update(&p.sleeps, ex.counts.sleeps)
 	update(&p.sources, int64(ex.reactor.sources()))
 	update(&p.timers, int64(ex.wheel.count))
+	update(&p.ready, int64(ex.meter.ready))
+	update(&p.busy, int64(ex.meter.busy))
+	update(&p.delay, int64(ex.meter.delay))
+	update(&p.delaySamples, ex.meter.delaysSampled)
 }
 
 // update skips the store, which costs far more than the load, if it can.
@@ -46,7 +70,15 @@ func (ex *Executor) Stats() Stats {
 	p := &ex.published
 	ended := p.ended.Load() // first, so that Tasks is never negative
 	spawned := p.spawned.Load() + p.submitted.Load()
-	return Stats{spawned - ended, spawned, p.polls.Load(), p.sleeps.Load(), p.sources.Load(), p.timers.Load(), p.lostBytes.Load()}
+	stalls, blocked := ex.stall.stats()
+	return Stats{
+		Tasks: spawned - ended, Spawned: spawned, Polls: p.polls.Load(), Sleeps: p.sleeps.Load(),
+		Sources: p.sources.Load(), Timers: p.timers.Load(), Ready: p.ready.Load(),
+		QueuedBytes: p.queuedBytes.Load(), LostBytes: p.lostBytes.Load(),
+		Busy: time.Duration(p.busy.Load()), Delay: time.Duration(p.delay.Load()), DelaySamples: p.delaySamples.Load(),
+		LongestPoll: ex.meter.longestPoll.load(), LongestDelay: ex.meter.longestDelay.load(),
+		Stalls: stalls, Blocked: blocked,
+	}
 }
 
 // WatchTasks returns the executor's exact Stats, and has cx's waker woken when the
@@ -56,6 +88,9 @@ func (cx *Context) WatchTasks() Stats {
 	cx.ex.publish()
 	return cx.ex.Stats()
 }
+
+// CountQueued adds to [Stats.QueuedBytes], from any goroutine. Package netio calls it.
+func (ex *Executor) CountQueued(bytes int) { ex.published.queuedBytes.Add(int64(bytes)) }
 
 // CountLost adds to [Stats.LostBytes], from any goroutine. Package netio calls it.
 func (ex *Executor) CountLost(bytes int) { ex.published.lostBytes.Add(int64(bytes)) }

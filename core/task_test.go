@@ -60,7 +60,7 @@ func TestJoinPollsAndWakesInOrder(t *testing.T) {
 			"poll B: 142, <nil>",
 		}, trace)
 		stats := ex.Stats()
-		assert.Equal(t, core.Stats{Spawned: 2, Polls: 4, Sleeps: stats.Sleeps}, stats)
+		assert.Equal(t, core.Stats{Spawned: 2, Polls: 4, Sleeps: stats.Sleeps, DelaySamples: 1}, stats)
 		assert.Contains(t, []int64{1, 2}, stats.Sleeps, "one sleep, and one more if the wheel files the timer again")
 	})
 }
@@ -152,7 +152,7 @@ func TestIdleExecutorSleeps(t *testing.T) {
 		v, err := core.BlockOn(ex, &s)
 		require.NoError(t, err)
 		assert.Equal(t, 7, v)
-		assert.Equal(t, core.Stats{Spawned: 1, Polls: 2, Sleeps: 1}, ex.Stats())
+		assert.Equal(t, core.Stats{Spawned: 1, Polls: 2, Sleeps: 1, DelaySamples: 1}, ex.Stats())
 	})
 }
 

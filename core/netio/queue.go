@@ -24,10 +24,11 @@ const (
 // Output never lies unattended: a write is under way, it is held for the end of
 // the poll, or it has a sender. Conn.unlock sees to that.
 type sendQueue struct {
-	ex     *core.Executor
-	chunks []chunk
-	size   int
-	grown  int // memory that no poll has counted yet
+	ex      *core.Executor
+	chunks  []chunk
+	size    int
+	counted int // how much of size the executor's Stats have
+	grown   int // memory that no poll has counted yet
 
 	writing bool // a write has begun and not ended; closing waits for that
 	urgent  bool // it began with Exceed
@@ -92,7 +93,9 @@ func (q *sendQueue) unshare() int {
 
 // consume drops the first n bytes.
 func (q *sendQueue) consume(n int) {
-	q.size -= n
+	if q.size -= n; q.size < q.counted {
+		q.count(q.size)
+	}
 	for i := range q.chunks {
 		c := &q.chunks[i]
 		if n < len(c.data) {
@@ -105,6 +108,14 @@ func (q *sendQueue) consume(n int) {
 		*c = chunk{}
 	}
 	q.chunks = q.chunks[:0]
+}
+
+// count tells the executor's Stats that n bytes wait here.
+func (q *sendQueue) count(n int) {
+	if n != q.counted {
+		q.ex.CountQueued(n - q.counted)
+		q.counted = n
+	}
 }
 
 // wakeAll has every waiter and the sender look at the connection again.

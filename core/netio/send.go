@@ -28,13 +28,20 @@ func (c *Conn) queue(ex *core.Executor) *sendQueue {
 		q.grown = bookkeeping
 		c.out.Store(q)
 	}
-	q.ex = ex
+	if q.ex != ex {
+		q.count(0)
+		q.ex = ex
+	}
 	return q
 }
 
 // unlock starts a sender for a queue that needs one, or frees one that is idle.
 func (c *Conn) unlock() {
-	switch q := c.out.Load(); {
+	q := c.out.Load()
+	if q != nil && !q.writing && !q.held { // most output is gone by then, and costs no count
+		q.count(q.size)
+	}
+	switch {
 	case q == nil || q.sender != nil || q.writing || q.held || q.err != nil:
 	case q.size > 0 || q.lingers:
 		q.sender = &sender{c: c}

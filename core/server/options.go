@@ -5,6 +5,8 @@ package server
 import (
 	"log/slog"
 	"time"
+
+	"github.com/rouse-rt/rouse/core"
 )
 
 type config struct {
@@ -13,6 +15,7 @@ type config struct {
 	maxPerPeer int
 	grace      time.Duration
 	logger     *slog.Logger
+	executor   []core.Option
 }
 
 // An Option configures a server.
@@ -39,3 +42,9 @@ func WithGrace(d time.Duration) Option { return func(c *config) { c.grace = d } 
 // WithLogger sets where the server and its executors log, in place of
 // [slog.Default].
 func WithLogger(l *slog.Logger) Option { return func(c *config) { c.logger = l } }
+
+// WithExecutorOptions gives each executor options such as [core.WithStallLimit].
+// The poller and the logger stay the server's.
+func WithExecutorOptions(options ...core.Option) Option {
+	return func(c *config) { c.executor = append(c.executor, options...) }
+}

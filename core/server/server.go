@@ -149,7 +149,7 @@ func (s *Server) startExecutor() (*core.Executor, error) {
 	if err != nil {
 		return nil, err
 	}
-	ex := core.NewExecutor(core.WithPoller(p), core.WithLogger(s.logger))
+	ex := core.NewExecutor(append(slices.Clip(s.executor), core.WithPoller(p), core.WithLogger(s.logger))...)
 	s.executors = append(s.executors, ex)
 	s.loops.Go(func() {
 		_, err := core.BlockOn(ex, future.Never[core.Void]())
