@@ -17,7 +17,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/pubsub"
+	"github.com/rouse-rt/rouse/core/server"
 	"github.com/rouse-rt/rouse/core/websocket"
 	"github.com/rouse-rt/rouse/examples/internal/app"
 	"github.com/rouse-rt/rouse/examples/internal/web"
@@ -39,7 +41,11 @@ func main() {
 	debug := flag.Bool("debug", false, "mount /debug/pprof/ and /debug/tasks")
 
 	app.Main(func(ctx context.Context, a app.App) error {
-		s, mux := web.NewServer(a), http.NewServeMux()
+		var options []core.Option
+		if *debug {
+			options = append(options, core.WithProfileLabels())
+		}
+		s, mux := web.NewServer(a, server.WithExecutorOptions(options...)), http.NewServeMux()
 		mux.Handle("GET /ws", g.guard(http.HandlerFunc(g.subscribe)))
 		// Any page could otherwise have its visitors' browsers publish.
 		mux.Handle("POST /publish", http.NewCrossOriginProtection().Handler(g.guard(http.HandlerFunc(g.publish))))

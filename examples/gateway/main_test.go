@@ -52,7 +52,9 @@ func next(t *testing.T, c *websocket.Conn) string {
 func TestDeliversInOrderAndSaysGoodbye(t *testing.T) {
 	apptest.EachPoller(t, func(t *testing.T, s *child.Server) {
 		require.NoError(t, wsclient.CheckDelivery(s.Addr, 50, 100, nil))
-		assert.Contains(t, ask(t, http.DefaultClient, "GET", "http://"+s.Addr+"/metrics", ""), "gateway_delivered_total 5000\n")
+		metrics := ask(t, http.DefaultClient, "GET", "http://"+s.Addr+"/metrics", "")
+		assert.Contains(t, metrics, "gateway_delivered_total 5000\n")
+		assert.Regexp(t, `gateway_worker_busy_seconds_total\{worker="0"\} 0?\.?\d*[1-9]`, metrics)
 		c := dial(t, new(websocket.Dialer), "ws://"+s.Addr+"/ws")
 		require.NoError(t, s.Stop(20*time.Second))
 		_, _, err := c.ReadMessage()

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/pires/go-proxyproto"
@@ -27,8 +28,8 @@ var (
 )
 
 // NewServer returns a server for the flags.
-func NewServer(a app.App) *server.Server {
-	return server.New(a.Poller.New, append(a.Options(), server.WithMaxConnsPerPeer(*maxPerPeer))...)
+func NewServer(a app.App, options ...server.Option) *server.Server {
+	return server.New(a.Poller.New, slices.Concat(a.Options(), options, []server.Option{server.WithMaxConnsPerPeer(*maxPerPeer)})...)
 }
 
 // Run serves handler on s until ctx ends or a successor has taken over.
