@@ -14,7 +14,7 @@ SOAK_TIME ?= 10m
 .PHONY: demo test lint cross generate generate-check tidy-check install-check bench micro soak wakes
 
 demo:
-	cd examples && go run ./demo
+	cd examples && go run ./internal/demo
 
 # The race detector allocates, so the tests that count allocations run without it.
 test:
@@ -54,7 +54,7 @@ micro:
 	go test ./benchmarks/micro -run '^$$' -bench . $(BENCH_FLAGS)
 
 soak:
-	cd examples && go run ./soak -time $(SOAK_TIME) $(SOAK_FLAGS)
+	cd examples && go run ./internal/soak -time $(SOAK_TIME) $(SOAK_FLAGS)
 
 # A million wakes at the edge of sleep, on every poller. `make test` does poller-syscall.
 wakes:

@@ -5,7 +5,7 @@ package app
 import (
 	"flag"
 
-	"github.com/rouse-rt/rouse/examples/soak/probe"
+	"github.com/rouse-rt/rouse/examples/internal/soak/probe"
 )
 
 func init() {

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/examples/internal/child"
-	"github.com/rouse-rt/rouse/examples/soak/probe"
+	"github.com/rouse-rt/rouse/examples/internal/soak/probe"
 )
 
 // A process is a running server. Clients share it; only its target asks or stops it.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/rouse-rt/rouse/examples/soak/probe"
+	"github.com/rouse-rt/rouse/examples/internal/soak/probe"
 )
 
 const (
