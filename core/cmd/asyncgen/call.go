@@ -86,20 +86,26 @@ func isCorePointer(t types.Type, name string) bool {
 	return ok && named.Obj().Name() == name && named.Obj().Pkg() != nil && named.Obj().Pkg().Path() == corePath
 }
 
+// typeParams returns those of the machine: the receiver's, then the function's own.
 func (f *function) typeParams() []*types.TypeParam {
-	return slices.AppendSeq(slices.Collect(f.sig.TypeParams().TypeParams()), f.sig.RecvTypeParams().TypeParams())
+	return append(slices.Collect(f.sig.RecvTypeParams().TypeParams()), f.ownTypeParams()...)
+}
+
+func (f *function) ownTypeParams() []*types.TypeParam {
+	return slices.Collect(f.sig.TypeParams().TypeParams())
 }
 
 // machineOf returns the type of the machine that a call of a marked function runs.
 func (f *function) machineOf(call *ast.CallExpr) types.Type {
 	fn := f.callee(call)
 	machine := fn.Pkg().Scope().Lookup(machineName(f.marked[fn.Pos()])).Type()
-	args := f.info.Instances[nameIn(call.Fun)].TypeArgs
+	var args []types.Type
 	if recv := fn.Signature().Recv(); recv != nil {
-		args = types.Unalias(pointee(recv.Type())).(*types.Named).TypeArgs()
+		args = slices.Collect(types.Unalias(pointee(recv.Type())).(*types.Named).TypeArgs().Types())
 	}
-	if args.Len() > 0 {
-		machine, _ = types.Instantiate(nil, machine, slices.Collect(args.Types()), false) // only validation fails
+	args = slices.AppendSeq(args, f.info.Instances[nameIn(call.Fun)].TypeArgs.Types())
+	if len(args) > 0 {
+		machine, _ = types.Instantiate(nil, machine, args, false) // only validation fails
 	}
 	return machine
 }

@@ -18,7 +18,7 @@ func emitFile(pkg *pkg, src *source, funcs []*function, found *problems) []byte 
 		p.nameAll()
 		p.structure()
 		p.poolVariables()
-		p.constructor(atStart)
+		p.constructor(atStart, nil)
 		p.poll()
 		p.finisher()
 		p.nesting()
@@ -101,9 +101,9 @@ func (p *printer) nameAll() {
 	}
 }
 
-// typeParamLists returns the machine's type parameters as declared, and as arguments.
-func (p *printer) typeParamLists() (declared, args code) {
-	for _, t := range p.typeParams() {
+// typeParamLists returns type parameters as declared, and as arguments.
+func (p *printer) typeParamLists(params []*types.TypeParam) (declared, args code) {
+	for _, t := range params {
 		name := text(t.Obj().Name())
 		declared = append(declared, form("$ $,", name, p.typeName(t.Constraint(), t.Obj().Pos(), "this constraint")))
 		args = append(args, name)
@@ -112,7 +112,7 @@ func (p *printer) typeParamLists() (declared, args code) {
 }
 
 func (p *printer) machineType() code {
-	_, args := p.typeParamLists()
+	_, args := p.typeParamLists(p.typeParams())
 	return code{text(machineName(p.decl)), args}
 }
 
@@ -135,7 +135,7 @@ func (p *printer) structure() {
 	}
 	slices.SortStableFunc(fields, func(a, b *variable) int { return cmp.Compare(align(b), align(a)) })
 	name := text(machineName(p.decl))
-	declared, _ := p.typeParamLists()
+	declared, _ := p.typeParamLists(p.typeParams())
 	p.printf("\n// $ is the future of $.\ntype $$ struct {\n", name, text(p.obj.Name()), name, declared)
 	for _, v := range fields {
 		p.printf("$ $\n", text(v.name), p.homeType(v))
@@ -151,8 +151,8 @@ func (p *printer) poolVariables() {
 	}
 }
 
-func (p *printer) constructor(atStart varSet) {
-	var params, fields code
+func (p *printer) constructor(atStart varSet, fields code) {
+	var params code
 	for i, v := range p.params {
 		t := p.typeOf(v)
 		if p.sig.Variadic() && i == len(p.params)-1 {
@@ -164,11 +164,11 @@ func (p *printer) constructor(atStart varSet) {
 		}
 	}
 	name := text(p.obj.Name() + constructorSuffix)
-	declared, args := p.typeParamLists()
+	declared, args := p.typeParamLists(p.ownTypeParams())
 	head, original := code{name, declared}, code{text(p.obj.Name()), args}
 	if recv := p.sig.Recv(); recv != nil {
-		head, params = form("($) $", params[0], name), params[1:]
-		original = form("($).$", p.spell(recv.Type()).code, text(p.obj.Name()))
+		head, params = form("($) $", params[0], head), params[1:]
+		original = form("($).$", p.spell(recv.Type()).code, original)
 	}
 	p.printf(`
 // $ returns a future that runs $, from its first poll on.

@@ -112,9 +112,6 @@ func (m *machine) startMachine(call *ast.CallExpr) *slot {
 		stored = types.NewPointer(stored)
 	}
 	s := m.slotFor(stored, withInitial(name.Name, unicode.ToLower)+"Call", true)
-	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && m.info.Selections[sel] != nil {
-		m.checkPromotion(sel)
-	}
 	construct := form("$($$)", m.constructorOf(call.Fun), m.copyList(call.Lparen, call.Args[1:]), when(call.Ellipsis.IsValid(), text("...")))
 	if !pooled {
 		m.do(call.Pos(), form("$ = $$", written{s.variable}, when(!recursive, text("*")), construct))
@@ -146,9 +143,12 @@ func (m *machine) constructorOf(e ast.Expr) code {
 	case *ast.IndexExpr, *ast.IndexListExpr:
 		parts := operands(e)
 		return form("$[$]", m.constructorOf(parts[0]), m.copyList(parts[0].End(), parts[1:]))
-	default:
-		return code{m.copy(e), text(constructorSuffix)}
+	case *ast.SelectorExpr:
+		if m.info.Selections[e] != nil {
+			m.checkPromotion(e)
+		}
 	}
+	return code{m.copy(ast.Unparen(e)), text(constructorSuffix)}
 }
 
 // checkPromotion makes sure that x.fFuture is the constructor of x.f.

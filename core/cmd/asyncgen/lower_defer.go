@@ -173,11 +173,29 @@ func (m *machine) deferredOperand(d *deferred, e ast.Expr, once bool) code {
 	if m.isStatic(e) || once && m.unchanging(e) != nil {
 		return m.copy(e)
 	}
-	t, value := types.Default(m.info.TypeOf(e)), m.copy(e)
+	t, value := types.Default(m.info.TypeOf(e)), m.copyInstantiated(e)
 	if !once && m.mayBeUntyped(e) {
 		value = form("$($)", m.typeName(t, e.Pos(), "this argument"), value)
 	}
 	return m.keep(d, t, value, once)
+}
+
+// copyInstantiated copies e. If that is a generic method, it spells out the type
+// arguments, since a saved method value has no call to infer them from.
+func (m *machine) copyInstantiated(e ast.Expr) code {
+	inferred := m.info.Instances[nameIn(e)].TypeArgs
+	if inferred.Len() == 0 {
+		return m.copy(e)
+	}
+	method := ast.Unparen(e)
+	if _, bare := method.(*ast.SelectorExpr); !bare {
+		method = operands(method)[0]
+	}
+	var args code
+	for t := range inferred.Types() {
+		args = append(args, m.typeName(t, e.Pos(), "this type argument"))
+	}
+	return form("$[$]", m.copy(method), commas(args))
 }
 
 // keep saves a value for the replay: in a field, or in a local that the pushed closure captures.

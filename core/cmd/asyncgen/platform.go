@@ -36,7 +36,7 @@ func (j *job) survey(meta *packages.Package) error {
 			continue
 		}
 		origin := readSource(token.NewFileSet(), sourcePath(path))
-		if origin.err != nil && !errors.Is(origin.err, fs.ErrNotExist) {
+		if origin.err != nil && !origin.hasMarks() && !errors.Is(origin.err, fs.ErrNotExist) {
 			return origin.err // a syntax error may hide its marks
 		}
 		if !origin.hasMarks() {

@@ -62,7 +62,8 @@ func stubFunc(b *bytes.Buffer, src *source, decl *ast.FuncDecl) {
 	var typeArgs, params []string
 	if names := receiverNames(decl); len(names) > 0 {
 		recv, typeArgs = src.textOf(decl.Recv), names[1:]
-	} else if list := decl.Type.TypeParams; list != nil {
+	}
+	if list := decl.Type.TypeParams; list != nil {
 		typeParams = src.textOf(list)
 		for _, field := range list.List {
 			for _, name := range field.Names {
