@@ -3,8 +3,6 @@ package core
 import (
 	"errors"
 	"log/slog"
-	"reflect"
-	"runtime"
 	"sync"
 	"sync/atomic"
 )
@@ -81,10 +79,7 @@ func NewExecutor(options ...Option) *Executor {
 	return ex
 }
 
-var (
-	errNested  = errors.New("rouse: BlockOn called inside a task; await the future instead")
-	errRunning = errors.New("rouse: BlockOn called on an executor that is already running; use Spawn")
-)
+var errRunning = errors.New("rouse: BlockOn called on an executor that is already running; use Spawn")
 
 // BlockOn spawns f, runs the executor until every task is done, and returns f's
 // result. If f fails, the other tasks are cancelled, so that its error cannot
@@ -101,7 +96,7 @@ func BlockOn[T any, F Future[T]](ex *Executor, f F) (T, error) {
 	ex.drive()
 	ex.main = nil
 	ex.stop()
-	return h.Wait()
+	return h.result.block()
 }
 
 // Close cancels the tasks that are left, closes the poller, and leaves no
@@ -127,8 +122,8 @@ func (ex *Executor) Close() error {
 }
 
 func (ex *Executor) start() error {
-	if insideTask() {
-		return errNested
+	if err := CheckBlocking("BlockOn", "the future"); err != nil {
+		return err
 	}
 	ex.mu.Lock()
 	defer ex.mu.Unlock()
@@ -190,24 +185,3 @@ func (ex *Executor) Logger() *slog.Logger {
 	}
 	return slog.Default()
 }
-
-// insideTask reports whether the caller runs on an executor. Go has no identity
-// for a goroutine, but every task's stack starts in one of two functions.
-func insideTask() bool {
-	loop, body := funcOf((*Executor).loop).Name(), funcOf((*Co).serve).Name()
-	pcs := make([]uintptr, 64)
-	n := runtime.Callers(0, pcs)
-	for n == len(pcs) {
-		pcs = make([]uintptr, 2*n)
-		n = runtime.Callers(0, pcs)
-	}
-	for frames, more := runtime.CallersFrames(pcs[:n]), true; more; {
-		var f runtime.Frame
-		if f, more = frames.Next(); f.Function == loop || f.Function == body {
-			return true
-		}
-	}
-	return false
-}
-
-func funcOf[F any](f F) *runtime.Func { return runtime.FuncForPC(reflect.ValueOf(f).Pointer()) }

@@ -78,8 +78,25 @@ func (s *Shared[T]) Poll(cx *Context) (T, error) {
 	return s.result()
 }
 
-// Wait blocks until there is a result. It is for goroutines, not for tasks.
-func (s *Shared[T]) Wait() (T, error) {
+// Wait blocks until there is a result. It is for goroutines: a task gets
+// [ErrInsideTask].
+func (s *Shared[T]) Wait() (zero T, err error) {
+	if err := CheckBlocking("Shared.Wait", "the Shared"); err != nil {
+		return zero, err
+	}
+	return s.block()
+}
+
+// TryWait returns the result and true if there is one. It never blocks, so it
+// also serves where there is no [Context], as in a Cancel method.
+func (s *Shared[T]) TryWait() (v T, done bool, err error) {
+	if done = isResult(s.outcome.Load()); done {
+		v, err = s.result()
+	}
+	return v, done, err
+}
+
+func (s *Shared[T]) block() (T, error) {
 	if !isResult(s.outcome.Load()) {
 		if woken := make(bell, 1); s.wait(woken) {
 			<-woken

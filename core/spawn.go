@@ -53,11 +53,18 @@ type JoinHandle[T any] struct {
 // that matches [ErrCanceled].
 func (h *JoinHandle[T]) Poll(cx *Context) (T, error) { return h.result.Poll(cx) }
 
-// Wait blocks until the task has ended. It is for goroutines, not for tasks.
-func (h *JoinHandle[T]) Wait() (T, error) {
+// Wait blocks until the task has ended. It is for goroutines: a task gets
+// [ErrInsideTask].
+func (h *JoinHandle[T]) Wait() (zero T, err error) {
+	if err := CheckBlocking("JoinHandle.Wait", "the handle"); err != nil {
+		return zero, err
+	}
 	h.task.state.Or(joined)
-	return h.result.Wait()
+	return h.result.block()
 }
+
+// TryWait returns the task's result and true if it has ended. It never blocks.
+func (h *JoinHandle[T]) TryWait() (v T, done bool, err error) { return h.result.TryWait() }
 
 // Abort has the task cancelled in place of its next poll, unless it ends first.
 // It is safe from any goroutine and does not wait.

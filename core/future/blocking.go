@@ -127,7 +127,7 @@ func (c *call[T]) Cancel() {
 	defer c.cancel()
 	var none T
 	if !c.result.Complete(none, core.ErrCanceled) {
-		if v, err := c.result.Wait(); err == nil {
+		if v, _, err := c.result.TryWait(); err == nil {
 			c.Discard(v)
 		}
 	}

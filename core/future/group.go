@@ -215,7 +215,7 @@ func (m *member[T]) leave(on core.Spawner, cx *core.Context) {
 // stop cancels the work now, since Abort alone would let it outlive Close.
 func (m *member[T]) stop() {
 	if m.work.held {
-		v, _ := m.handle.Wait() // it has ended, without an error
+		v, _, _ := m.handle.TryWait() // it has ended, without an error
 		m.work.discard(v)
 		return
 	}

@@ -95,7 +95,7 @@ func (d *netDial[T]) Cancel() {
 	d.stop()
 	var none T
 	if !d.result.Complete(none, core.ErrCanceled) {
-		if c, err := d.result.Wait(); err == nil {
+		if c, _, err := d.result.TryWait(); err == nil {
 			_ = c.Close()
 		}
 	}

@@ -35,7 +35,11 @@ const (
 func (l *lane[C]) init() { l.changed.L = &l.mu }
 
 // do blocks until the task has finished call, and returns what that left in it.
-func (l *lane[C]) do(call C) (C, error) {
+// The names are for the error that a task gets.
+func (l *lane[C]) do(call C, name, await string) (C, error) {
+	if err := core.CheckBlocking(name, await); err != nil {
+		return call, err
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	err := l.obstacle()

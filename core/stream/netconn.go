@@ -13,8 +13,9 @@ import (
 
 // NetConn returns a net.Conn for goroutines, which owns c and also has CloseWrite.
 // A task does its reads and writes, so they go on only while the executor runs,
-// and no task may call them. That task ends when the net.Conn is closed, and
-// closes it if it is cancelled. A server's handler may return meanwhile.
+// and give [core.ErrInsideTask] if any task calls them. That task ends when the
+// net.Conn is closed, and closes it if it is cancelled. A server's handler may
+// return meanwhile.
 func NetConn(on core.Spawner, c Conn) net.Conn {
 	c.KeepOpen()
 	b, nc := NewBridge(c)
@@ -113,17 +114,17 @@ type netConn struct {
 }
 
 func (c *netConn) Read(p []byte) (int, error) {
-	t, err := c.b.reads.do(transfer{p: p})
+	t, err := c.b.reads.do(transfer{p: p}, "a NetConn's Read", "a Read of the connection under it, or future.Blocking,")
 	return t.n, c.describe("read", err)
 }
 
 func (c *netConn) Write(p []byte) (int, error) {
-	t, err := c.b.writes.do(transfer{p: p})
+	t, err := c.b.writes.do(transfer{p: p}, "a NetConn's Write", "a WriteAll of the connection under it, or future.Blocking,")
 	return t.n, c.describe("write", err)
 }
 
 func (c *netConn) CloseWrite() error {
-	_, err := c.b.ends.do(core.Void{})
+	_, err := c.b.ends.do(core.Void{}, "a NetConn's CloseWrite", "it through future.Blocking")
 	return c.describe("close", err)
 }
 

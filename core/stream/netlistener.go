@@ -27,7 +27,7 @@ type netListener struct {
 }
 
 func (l *netListener) Accept() (net.Conn, error) {
-	c, err := l.accepts.do(nil)
+	c, err := l.accepts.do(nil, "a NetListener's Accept", "the Accept of a netio.Listener")
 	if err == net.ErrClosed {
 		err = &net.OpError{Op: "accept", Net: l.Addr().Network(), Addr: l.Addr(), Err: err}
 	}

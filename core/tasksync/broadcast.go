@@ -162,7 +162,9 @@ func (f SubscriptionFuture[T]) Poll(cx *core.Context) (T, error) {
 
 // Wait blocks until there is a result or ctx ends. It is for goroutines, not
 // for tasks.
-func (f SubscriptionFuture[T]) Wait(ctx context.Context) (T, error) { return block(ctx, f, f.ticket) }
+func (f SubscriptionFuture[T]) Wait(ctx context.Context) (T, error) {
+	return block(ctx, f, f.ticket, "SubscriptionFuture.Wait", "the subscription's Recv()")
+}
 
 // Cancel implements [core.Canceler].
 func (f SubscriptionFuture[T]) Cancel() {

@@ -155,7 +155,7 @@ func (f SendFuture[T]) Poll(cx *core.Context) (core.Void, error) {
 // Wait blocks until the value is sent, the channel is closed or ctx ends. It is
 // for goroutines, not for tasks.
 func (f SendFuture[T]) Wait(ctx context.Context) error {
-	_, err := block(ctx, f, f.ticket)
+	_, err := block(ctx, f, f.ticket, "SendFuture.Wait", "the channel's Send(v)")
 	return err
 }
 
@@ -189,7 +189,9 @@ func (f RecvFuture[T]) Poll(cx *core.Context) (T, error) {
 
 // Wait blocks until there is a result or ctx ends. It is for goroutines, not
 // for tasks.
-func (f RecvFuture[T]) Wait(ctx context.Context) (T, error) { return block(ctx, f, f.ticket) }
+func (f RecvFuture[T]) Wait(ctx context.Context) (T, error) {
+	return block(ctx, f, f.ticket, "RecvFuture.Wait", "the channel's Recv()")
+}
 
 // Cancel implements [core.Canceler].
 func (f RecvFuture[T]) Cancel() {

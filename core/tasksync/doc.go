@@ -8,6 +8,9 @@
 //	v, err := ch.Recv().Wait(ctx)       // in a goroutine
 //	v, err := ch.TryRecv()              // anywhere; it never waits
 //
+// A task that calls Wait gets [core.ErrInsideTask]. Telling the two apart makes
+// Wait slower than the other forms, so a goroutine's hot loop may try first.
+//
 // # Order
 //
 // Waiters are served in the order of their first polls. What a waiter is woken

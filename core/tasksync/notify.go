@@ -104,7 +104,7 @@ func (f NotifiedFuture) Poll(cx *core.Context) (core.Void, error) {
 // Wait blocks until the notification comes or ctx ends. It is for goroutines,
 // not for tasks.
 func (f NotifiedFuture) Wait(ctx context.Context) error {
-	_, err := block(ctx, f, f.ticket)
+	_, err := block(ctx, f, f.ticket, "NotifiedFuture.Wait", "Notified()")
 	return err
 }
 

@@ -88,7 +88,7 @@ func (f AcquireFuture) Poll(cx *core.Context) (core.Void, error) {
 // Wait blocks until there is a result or ctx ends. It is for goroutines, not
 // for tasks.
 func (f AcquireFuture) Wait(ctx context.Context) error {
-	_, err := block(ctx, f, f.ticket)
+	_, err := block(ctx, f, f.ticket, "AcquireFuture.Wait", "Lock() or Acquire(n)")
 	return err
 }
 

@@ -14,7 +14,11 @@ type operation[T any] interface {
 }
 
 // block repeats op on the calling goroutine until it has a result or ctx ends.
-func block[T any, Op operation[T]](ctx context.Context, op Op, t waitqueue.Ticket) (v T, err error) {
+// The names are for the error that a task gets.
+func block[T any, Op operation[T]](ctx context.Context, op Op, t waitqueue.Ticket, call, await string) (v T, err error) {
+	if err := core.CheckBlocking(call, await); err != nil {
+		return v, err
+	}
 	if ctx.Err() == nil {
 		if v, err = op.attempt(waitqueue.Caller{Ticket: t}); err != core.ErrPending {
 			return v, err
