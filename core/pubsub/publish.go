@@ -56,8 +56,12 @@ func (f *PublishFuture[M]) Poll(cx *core.Context) (subscribers int, err error) {
 	return f.post(), nil
 }
 
-// Wait blocks until m is published or ctx ends. It is for goroutines, not for tasks.
+// Wait blocks until m is published or ctx ends. It is for goroutines: a task gets
+// [core.ErrInsideTask].
 func (f *PublishFuture[M]) Wait(ctx context.Context) (subscribers int, err error) {
+	if err := core.CheckBlocking("PublishFuture.Wait", "Publish(topic, m)"); err != nil {
+		return 0, err
+	}
 	for f.check(); f.waitsFor == forResume; f.check() {
 		if err := f.resumed.Wait(ctx); err != nil {
 			return 0, err

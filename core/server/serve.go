@@ -46,16 +46,8 @@ func HandleWorkers[F core.Future[core.Void]](s *Server, ln *netio.Listener, setu
 // Adopt serves a connection that was opened elsewhere like any other, but does
 // not hold it back at the cap. It is for goroutines, and waits for Run to start
 // the workers. It closes c if it fails: with net.ErrClosed if s is stopping.
-func (s *Server) Adopt(ctx context.Context, c *netio.Conn, handle func(*Worker, *netio.Conn) core.Future[core.Void]) (err error) {
-	select {
-	case <-s.started:
-		if s.ctx.Err() != nil {
-			err = net.ErrClosed
-		}
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	if err != nil {
+func (s *Server) Adopt(ctx context.Context, c *netio.Conn, handle func(*Worker, *netio.Conn) core.Future[core.Void]) error {
+	if err := s.waitForStart(ctx); err != nil {
 		_ = c.Close() // nothing was written
 		return err
 	}
@@ -68,4 +60,19 @@ func (s *Server) Adopt(ctx context.Context, c *netio.Conn, handle func(*Worker, 
 	}
 	h.start(w.ex, c)
 	return nil
+}
+
+func (s *Server) waitForStart(ctx context.Context) error {
+	if err := core.CheckBlocking("Server.Adopt", "it through future.Blocking"); err != nil {
+		return err
+	}
+	select {
+	case <-s.started:
+		if s.ctx.Err() != nil {
+			return net.ErrClosed
+		}
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

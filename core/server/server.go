@@ -113,6 +113,9 @@ func (s *Server) failOn(err error) {
 }
 
 func (s *Server) start() error {
+	if err := core.CheckBlocking("Server.Run", "it through future.Blocking"); err != nil {
+		return err
+	}
 	if min(s.config.workers, s.maxConns, s.maxPerPeer) < 0 {
 		return fmt.Errorf("server: workers (%d) and the caps on connections (%d, %d for each peer) cannot be negative",
 			s.config.workers, s.maxConns, s.maxPerPeer)
