@@ -226,3 +226,8 @@ func closures(stack []ast.Node) (lits []*ast.FuncLit) {
 	}
 	return lits
 }
+
+func isBlank(e ast.Expr) bool {
+	id, ok := ast.Unparen(e).(*ast.Ident)
+	return ok && id.Name == "_"
+}

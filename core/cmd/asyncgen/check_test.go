@@ -57,3 +57,17 @@ func TestSyntaxErrorIsReportedAlone(t *testing.T) {
 	require.ErrorContains(t, err, "a.go:6:1: expected operand")
 	assert.NotContains(t, err.Error(), "\n")
 }
+
+func TestGenerateWritesItsOutputAndReportsMistakes(t *testing.T) {
+	m := newModule(t)
+	m.write("a.go", marked("m", "a", "core.Sleep(1)\n"+sleep))
+	m.write("lib/unmarked.go", "package lib\nimport \""+corePath+"\"\nfunc f() { core.Sleep(1) }\n")
+	err := m.generate()
+	assert.ErrorContains(t, err, "a.go:5:1: the future of core.Sleep is never awaited")
+	assert.ErrorContains(t, err, "unmarked.go:3:12: the future of core.Sleep is never awaited")
+	m.vet()
+	assert.FileExists(t, m.path("a.async.go"))
+
+	m.write("a.go", marked("m", "a", "core.Sleep(1) //rousevet:ignore unawaited\n"+sleep))
+	assert.NoError(t, run(m.options, "."))
+}

@@ -6,8 +6,9 @@
 //
 // For each function or method marked //rouse:future in name.go, it writes a
 // future and its constructor to name.async.go: greet gives greetFuture. With
-// -check it writes nothing, and fails on stale output and on futures that are
-// made and dropped. The default package is the current directory, which suits
+// -check it writes nothing, and fails on stale output. Either way, it fails on
+// the mistakes that package analyzers finds. The default package is the current
+// directory, which suits
 //
 //	//go:generate go tool asyncgen
 package main
@@ -23,7 +24,7 @@ import (
 
 func main() {
 	opts := options{inGenerate: os.Getenv("GOFILE") != ""}
-	flag.BoolVar(&opts.check, "check", false, "write nothing; fail on stale output and on futures that are never awaited")
+	flag.BoolVar(&opts.check, "check", false, "write nothing; fail on stale output")
 	flag.StringVar(&opts.tags, "tags", "", "comma-separated build `tags`")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "usage: asyncgen [-check] [-tags list] [packages]")

@@ -37,6 +37,7 @@ type job struct {
 	outputs  map[string][]byte // by path; nil for a file to remove
 	excluded map[string]string // marked files that constraints left out, and their packages
 	problems problems
+	findings problems // from the analyzers; they do not keep output from being written
 }
 
 func run(opts options, patterns ...string) error {
@@ -47,6 +48,9 @@ func run(opts options, patterns ...string) error {
 	if err := j.compileExcluded(opts); err != nil {
 		return err
 	}
+	if len(j.problems) > 0 {
+		j.findings = nil // they may only follow from what was refused
+	}
 	if opts.check || len(j.problems) == 0 {
 		for _, path := range slices.Sorted(maps.Keys(j.outputs)) {
 			if err := j.update(path, opts); err != nil {
@@ -54,7 +58,7 @@ func run(opts options, patterns ...string) error {
 			}
 		}
 	}
-	return j.problems.err()
+	return append(j.problems, j.findings...).err()
 }
 
 // compile runs the passes over the marked files of one build configuration.
@@ -79,8 +83,8 @@ func (j *job) compile(opts options, patterns []string) error {
 				j.outputs[src.outputPath()], _ = os.ReadFile(src.outputPath()) // as it was
 			}
 		}
-		if opts.check {
-			j.problems = append(j.problems, findUnawaited(prog.check(meta))...)
+		if err := prog.check(meta).analyze(&j.findings); err != nil {
+			return err
 		}
 	}
 	return nil
