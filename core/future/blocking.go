@@ -3,12 +3,13 @@ package future
 import (
 	"container/list"
 	"context"
+	"errors"
 	"log/slog"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/catch"
 )
 
 // Blocking returns a future that, once polled, calls fn on a goroutine. It is
@@ -90,28 +91,21 @@ func (c *call[T]) warn() {
 }
 
 func (c *call[T]) run() {
-	var (
-		v        T
-		err      error
-		returned bool
-	)
 	c.started.Store(true)
-	defer func() {
-		if !returned {
-			p := &core.PanicError{Value: recover(), Stack: debug.Stack()}
-			c.log.Error("rouse: blocking call failed", "call", c.TaskName(), "error", p.Error(), "stack", string(p.Stack))
-			err = p
-		}
-		if err != nil {
-			c.cancel()
-		}
-		c.pool.release()
-		if !c.result.Complete(v, err) && err == nil {
-			c.Discard(v)
-		}
-	}()
-	v, err = c.fn(c.ctx)
-	returned = true
+	catch.Call(func() (T, error) { return c.fn(c.ctx) }, c.finish)
+}
+
+func (c *call[T]) finish(v T, err error, panicked bool) {
+	if p, _ := errors.AsType[*core.PanicError](err); panicked {
+		c.log.Error("rouse: blocking call failed", "call", c.TaskName(), "error", p.Error(), "stack", string(p.Stack))
+	}
+	if err != nil {
+		c.cancel()
+	}
+	c.pool.release()
+	if !c.result.Complete(v, err) && err == nil {
+		c.Discard(v)
+	}
 }
 
 // Cancel races run to complete the result. The loser discards the value.

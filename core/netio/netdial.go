@@ -8,10 +8,10 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/catch"
 )
 
 // netDial is a dial by package net, with its resolver and its racing of
@@ -28,22 +28,14 @@ func (d *netDial[T]) Poll(cx *core.Context) (T, error) {
 	if d.stop == nil {
 		var ctx context.Context
 		ctx, d.stop = context.WithCancel(context.Background())
-		go d.run(ctx)
+		go catch.Call(func() (net.Conn, error) { return d.dial(ctx) }, d.finish) // Control is the user's
 	}
 	return d.result.Poll(cx)
 }
 
-func (d *netDial[T]) run(ctx context.Context) {
+func (d *netDial[T]) finish(c net.Conn, err error, _ bool) {
 	defer d.stop()
-	returned := false
 	var adopted T
-	defer func() { // a panic or Goexit in Control fails the dial, not the process
-		if value := recover(); value != nil || !returned {
-			d.result.Complete(adopted, &core.PanicError{Value: value, Stack: debug.Stack()})
-		}
-	}()
-	c, err := d.dial(ctx)
-	returned = true
 	if err == nil {
 		if adopted, err = d.adopt(c); err != nil {
 			_ = c.Close()

@@ -5,10 +5,10 @@ import (
 	"crypto/tls"
 	"io"
 	"net"
-	"runtime/debug"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/catch"
 )
 
 // A handshaker is the goroutine of a handshake. It and the task take turns at
@@ -36,20 +36,12 @@ func startHandshaker(c *stockTLS, config *tls.Config, in []byte) *handshaker {
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	h.stallCheck.Reset(leastPatience)
 	c.wire.handshake = h
-	go func() {
-		var err error
-		returned := false
-		defer func() {
-			if !returned {
-				err = &core.PanicError{Value: recover(), Stack: debug.Stack()}
-			}
-			if h.ctx.Err() == nil {
-				h.paused.Complete(true, err)
-			}
-		}()
-		err = c.tls.HandshakeContext(h.ctx)
-		returned = true
-	}()
+	handshake := func() (core.Void, error) { return core.Void{}, c.tls.HandshakeContext(h.ctx) }
+	go catch.Call(handshake, func(_ core.Void, err error, _ bool) {
+		if h.ctx.Err() == nil {
+			h.paused.Complete(true, err)
+		}
+	})
 	return h
 }
 
