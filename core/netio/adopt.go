@@ -69,8 +69,9 @@ func adoptFile(f *os.File, adopt func(fd int, name string) (*Conn, error)) (*Con
 // named pipe.
 //
 // On Linux a pipe or terminal is opened a second time if it can be, and its mode
-// is left alone. Any other descriptor is non-blocking until Close, and so are its
-// duplicates.
+// is left alone. So is /dev/tty on macOS, which can be polled only under the
+// terminal's own name. Any other descriptor is non-blocking until Close, and so
+// are its duplicates.
 func AdoptFD(fd int, name string) (*Conn, error) {
 	var stat unix.Stat_t
 	if err := unix.Fstat(fd, &stat); err != nil {

@@ -189,5 +189,18 @@ func (c *Conn) CloseRead() error {
 }
 
 func (c *Conn) shutdown(how int) error {
-	return c.wrap("close", named("shutdown", c.call(func(fd int) error { return syscall.Shutdown(fd, how) })))
+	err := c.call(func(fd int) error { return shutdownError(fd, syscall.Shutdown(fd, how)) })
+	return c.wrap("close", named("shutdown", err))
+}
+
+// shutdownError drops the ENOTCONN that macOS and FreeBSD give for a Unix socket
+// whose peer has closed, which is an orderly end. On TCP it may mean a reset.
+func shutdownError(fd int, err error) error {
+	if err == syscall.ENOTCONN {
+		local, _ := syscall.Getsockname(fd) // nil keeps the error
+		if _, isUnix := local.(*syscall.SockaddrUnix); isUnix {
+			return nil
+		}
+	}
+	return err
 }

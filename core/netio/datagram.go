@@ -42,7 +42,9 @@ type (
 	// UDPConn is a UDP socket. IPv4 peers have IPv4 addresses, on a dual-stack
 	// socket too.
 	UDPConn = DatagramConn[netip.AddrPort]
-	// UnixgramConn is a Unix datagram socket.
+	// UnixgramConn is a Unix datagram socket. A send waits while the receiver is
+	// full. On macOS and the BSDs that includes a datagram too big for the
+	// receiver's whole buffer, whose wait only a deadline or Close ends.
 	UnixgramConn = DatagramConn[string]
 )
 
@@ -120,7 +122,8 @@ func (c *DatagramConn[A]) Send(p []byte) SendFuture[A] {
 	return c.SendTo(p, peer)
 }
 
-// SendTo returns a future that sends p to an address.
+// SendTo returns a future that sends p to an address. On macOS and the BSDs a
+// connected socket can send only to its peer; any other address gives EISCONN.
 func (c *DatagramConn[A]) SendTo(p []byte, to A) SendFuture[A] {
 	return c.SendMessage(Message[A]{Data: p, Addr: to})
 }
@@ -146,17 +149,22 @@ func (f SendFuture[A]) Cancel() { f.c.cancelSend(f.m.Addr) }
 
 // trySend is try for a call whose first datagram goes to the given address.
 func (c *DatagramConn[A]) trySend(cx *core.Context, to A, send func(fd int) error) error {
-	var peer A
-	if c.full == nil || to == peer {
+	if c.full == nil {
 		return c.wrap("write", c.try(cx, core.Writable, send))
 	}
 	err := c.try(cx, core.Writable, func(fd int) error {
-		// If our own buffer has room, it is the receiver that is full.
-		if err := send(fd); err != syscall.EAGAIN || !writable(fd) {
-			return err
+		var peer A
+		sendErr := send(fd)
+		// After EAGAIN with room in our own buffer, it is the receiver that is full.
+		needsProbe := sendErr == syscall.EAGAIN && to != peer && writable(fd)
+		if !needsProbe && sendErr != syscall.ENOBUFS {
+			return sendErr
 		}
 		if err := c.source.Claim(cx); err != nil {
 			return err
+		}
+		if !needsProbe {
+			return c.full.retry.wait(cx)
 		}
 		return c.full.wait(cx, to)
 	})

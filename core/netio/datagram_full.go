@@ -18,6 +18,7 @@ import (
 // to it and sends nothing. A nil *fullReceivers has nothing to forget or set.
 type fullReceivers[A Address] struct {
 	connect func(to A) (*desc, error)
+	retry   sendRetry // in place of probes, where a full receiver gives ENOBUFS
 
 	mu       sync.Mutex
 	probes   map[A]*desc
@@ -74,6 +75,7 @@ func (r *fullReceivers[A]) forget(to A) {
 	if r == nil {
 		return
 	}
+	r.retry.reset()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closeProbe(to)

@@ -19,11 +19,23 @@ func (c plainCalls[A]) recv(fd int, p []byte) (Message[A], error) {
 }
 
 func (c plainCalls[A]) send(fd int, m Message[A]) error {
-	sa, err := c.encode(m.Addr)
+	err := c.sendTo(fd, m.Data, m.Addr)
+	// macOS and the BSDs refuse any address on a connected socket, even its peer's.
+	if err == syscall.EISCONN {
+		if peer, peerErr := syscall.Getpeername(fd); peerErr == nil && c.decode(peer) == m.Addr {
+			var none A
+			return c.sendTo(fd, m.Data, none)
+		}
+	}
+	return err
+}
+
+func (c plainCalls[A]) sendTo(fd int, p []byte, to A) error {
+	sa, err := c.encode(to)
 	if err != nil {
 		return err
 	}
-	return syscall.Sendmsg(fd, m.Data, nil, sa, syscall.MSG_DONTWAIT)
+	return syscall.Sendmsg(fd, p, nil, sa, syscall.MSG_DONTWAIT)
 }
 
 // A socket reports an ICMP error only once, and a call after the first would

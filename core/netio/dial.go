@@ -109,6 +109,7 @@ type connect struct {
 	family           int
 	from, to         syscall.Sockaddr
 	conn             *Conn
+	connected        bool // the connect call itself succeeded
 }
 
 func (c *connect) Poll(cx *core.Context) (*Conn, error) {
@@ -161,26 +162,38 @@ func (c *connect) start() error {
 			return named("bind", err)
 		}
 	}
-	// After EINTR the connect goes on by itself.
-	if err := syscall.Connect(fd, c.to); err != syscall.EINPROGRESS && err != syscall.EINTR {
-		return err
+	err = syscall.Connect(fd, c.to)
+	c.connected = err == nil
+	if err == syscall.EINPROGRESS || err == syscall.EINTR { // it goes on by itself
+		return nil
 	}
-	return nil
+	return err
 }
 
-// finish trusts no event: only a peer's address proves a connection. It asks for
-// that first, so that a failure in between is not left for a wait that never ends.
+// connectError says why a socket has no peer: EAGAIN if it is still connecting.
+func connectError(fd int, peerErr error) error {
+	errno, err := syscall.GetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_ERROR)
+	switch {
+	case err != nil:
+		return named("getsockopt", err)
+	case errno != 0:
+		return syscall.Errno(errno)
+	case peerErr != syscall.ENOTCONN: // macOS gives EINVAL once the socket is shut down
+		return named("getpeername", peerErr)
+	}
+	return syscall.EAGAIN
+}
+
+// finish trusts no event: only connect's result or a peer's address proves a
+// connection. It asks for the address before the error, so that a failure in
+// between is not left for a wait that never ends.
 func (c *connect) finish(fd int) error {
-	peer, peerErr := syscall.Getpeername(fd)
-	if peerErr != nil {
-		errno, err := syscall.GetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_ERROR)
-		switch {
-		case err != nil:
-			return named("getsockopt", err)
-		case errno != 0:
-			return syscall.Errno(errno)
+	peer, err := syscall.Getpeername(fd)
+	if err != nil {
+		if !c.connected {
+			return connectError(fd, err)
 		}
-		return syscall.EAGAIN
+		peer = c.to // it has closed already, but what it sent can still be read
 	}
 	local, err := syscall.Getsockname(fd)
 	if err != nil {

@@ -15,9 +15,6 @@ const inheritsOptions = false
 // hasDontWait is false: macOS ignores MSG_DONTWAIT when it sends on a stream.
 const hasDontWait = false
 
-// reopen fails: on these systems /dev/fd gives only a duplicate.
-func reopen(int, *unix.Stat_t) (int, bool) { return -1, false }
-
 func sysRead(fd int, p []byte, _ bool) (int, error) { return syscall.Read(fd, p) }
 
 // The Go runtime ignores the SIGPIPE that a write may raise.

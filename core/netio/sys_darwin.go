@@ -14,6 +14,9 @@ func sysSocket(family, kind int) (int, error) {
 }
 
 func sysAccept(listener int, _ bool) (int, netip.AddrPort, error) {
+	if err := checkAccept(listener); err != nil {
+		return -1, netip.AddrPort{}, err
+	}
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	fd, peer, err := syscall.Accept(listener)

@@ -5,6 +5,7 @@ package testkit
 
 import (
 	"log/slog"
+	"net"
 	"os"
 	"strings"
 	"sync"
@@ -55,13 +56,20 @@ func Descriptors(t testing.TB) int {
 	return len(names)
 }
 
+// openLastingDescriptors has the process open what it keeps from first use until
+// it exits: Go's own poller, and on macOS the socket of libSystem's resolver.
+var openLastingDescriptors = sync.OnceFunc(func() {
+	if r, w, err := os.Pipe(); err == nil {
+		_, _ = r.Close(), w.Close()
+	}
+	_, _ = net.LookupHost("localhost") // the answer does not matter
+})
+
 // NoLeaks fails the test if it ends with more open descriptors than it has now.
 // It counts once the goroutines that the test started have ended, since they
 // close their own.
 func NoLeaks(t testing.TB) {
-	if r, w, err := os.Pipe(); err == nil { // starts Go's own poller
-		_, _ = r.Close(), w.Close()
-	}
+	openLastingDescriptors()
 	before, running := Descriptors(t), goleak.IgnoreCurrent()
 	t.Cleanup(func() {
 		goleak.VerifyNone(t, running)
