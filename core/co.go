@@ -12,16 +12,17 @@ const maxIdleCoroutines = 1024
 // A Co is the handle through which the body of a [Coroutine] awaits. Only that
 // body, and functions that it calls, may use it.
 type Co struct {
-	cx       *Context
-	job      interface{ run(co *Co) } // nil while idle
-	resume   func() (Void, bool)
-	stop     func()
-	suspend  func(Void) bool
-	err      error // what the body returned
-	panicked *PanicError
-	active   bool // the body's own code is running
-	canceled bool
-	exiting  bool // the cancellation has called Goexit
+	cx        *Context
+	job       interface{ run(co *Co) } // nil while idle
+	resume    func() (Void, bool)
+	stop      func()
+	suspend   func(Void) bool
+	err       error // what the body returned
+	panicked  *PanicError
+	active    bool // the body's own code is running
+	canceled  bool
+	exiting   bool // the cancellation has called Goexit
+	inspected bool // Await is resumed to say where it is, not to poll
 }
 
 // Context returns the context of the current poll. It is valid until the next
@@ -58,7 +59,9 @@ func Await[T any, F Future[T]](co *Co, f F) (T, error) {
 		}
 	}()
 	for !co.canceled {
-		if v, err := f.Poll(co.cx); err != ErrPending {
+		if co.inspected {
+			report(co, f)
+		} else if v, err := f.Poll(co.cx); err != ErrPending {
 			finished = true
 			return v, err
 		}
@@ -67,6 +70,29 @@ func Await[T any, F Future[T]](co *Co, f F) (T, error) {
 	co.exit()
 	var zero T
 	return zero, ErrCanceled
+}
+
+// An awaitSite is where a suspended body waits, and for what.
+type awaitSite struct {
+	future any
+	stack  [maxLines / 2]uintptr // the innermost calls
+	depth  int
+}
+
+// inspect resumes a suspended body for a moment, since only a goroutine itself
+// can walk its stack. So an await records nothing for a dump.
+func (co *Co) inspect() awaitSite {
+	site := &co.cx.ex.awaitSite
+	defer func() { co.inspected, site.future = false, nil }()
+	co.inspected = true
+	co.resume()
+	return *site
+}
+
+// report answers inspect. It does little, so that the body's stack does not grow.
+func report[F any](co *Co, f F) {
+	site := &co.cx.ex.awaitSite
+	site.future, site.depth = f, runtime.Callers(0, site.stack[:])
 }
 
 // exit ends a cancelled body with Goexit, which no recover can stop. It returns

@@ -37,7 +37,8 @@ type Executor struct {
 	profile      profileLabels
 	counts       counts
 	wheel        wheel
-	reactor      Reactor // says itself which of its fields others touch
+	reactor      Reactor   // says itself which of its fields others touch
+	awaitSite    awaitSite // see Co.inspect
 
 	// Any goroutine.
 	stall       stallWatch

@@ -107,7 +107,7 @@ func final(err error) error {
 	return err
 }
 
-// TaskName names a future in logs and in [Executor.Dump]: by its type, or by
+// TaskName names a future in logs and in [DumpTasks]: by its type, or by
 // its method TaskName() string if it has one. That method may be called from
 // any goroutine during a poll, so it reads only fields that never change.
 func TaskName[F any](f F) (name string) {

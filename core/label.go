@@ -1,7 +1,7 @@
 package core
 
 // SetLabel gives the current task a label, such as a user's name or a peer's
-// address, which [Executor.Dump] shows. It replaces an earlier one, and the
+// address, which [DumpTasks] shows. It replaces an earlier one, and the
 // empty label removes it. Only a task that has a label pays for it.
 func (cx *Context) SetLabel(label string) {
 	switch ex := cx.ex; {

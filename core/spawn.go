@@ -128,6 +128,8 @@ func (c *cell[T, F]) cancel() { Cancel(c.future) }
 
 func (c *cell[T, F]) name() string { return TaskName(c.future) }
 
+func (c *cell[T, F]) describe(d *Description) { Describe(d, c.future) }
+
 func (c *cell[T, F]) finish(cx *Context, h *JoinHandle[T], v T, o *outcome) {
 	if c.task.end() {
 		// Handles and stale wakers outlive the task; they must not keep its future.

@@ -17,6 +17,7 @@ type taskBody interface {
 	cancel()
 	fail(cx *Context, err error) // cx is nil if a closed executor refused the task
 	name() string
+	describe(d *Description)
 }
 
 // The bits of Task.state. A new task has none: it is queued.

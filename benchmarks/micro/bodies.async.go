@@ -60,6 +60,14 @@ func (m *nothingMachine) Cancel() {
 	*m = nothingMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *nothingMachine) Describe(d *core.Description) {
+	switch m.state {
+	default:
+		d.Add("micro.nothing, not under way")
+	}
+}
+
 // linkMachine is the future of link.
 type linkMachine struct {
 	c      *chain
@@ -82,7 +90,7 @@ func (m *linkMachine) Poll(cx *core.Context) (result core.Void, failure error) {
 //line bodies.go:46
 	m.c.extend(cx)
 	return m.finish(nil)
-//line bodies.async.go:86
+//line bodies.async.go:94
 }
 
 // finish lets go of all that the future holds.
@@ -111,6 +119,14 @@ func (m *linkMachine) Cancel() {
 	}
 	m.state = -1
 	*m = linkMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *linkMachine) Describe(d *core.Description) {
+	switch m.state {
+	default:
+		d.Add("micro.link, not under way")
+	}
 }
 
 // yielderMachine is the future of yielder.
@@ -162,7 +178,7 @@ await1:
 endLoop1:
 //line bodies.go:57
 	return m.finish(nil)
-//line bodies.async.go:166
+//line bodies.async.go:182
 }
 
 // finish lets go of all that the future holds.
@@ -196,6 +212,17 @@ func (m *yielderMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = yielderMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *yielderMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("micro.yielder (bodies.go:53)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("micro.yielder, not under way")
+	}
 }
 
 // sleeperMachine is the future of sleeper.
@@ -249,7 +276,7 @@ await1:
 endLoop1:
 //line bodies.go:67
 	return m.finish(nil)
-//line bodies.async.go:253
+//line bodies.async.go:280
 }
 
 // finish lets go of all that the future holds.
@@ -283,6 +310,17 @@ func (m *sleeperMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = sleeperMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *sleeperMachine) Describe(d2 *core.Description) {
+	switch m.state {
+	case 1:
+		d2.Add("micro.sleeper (bodies.go:63)")
+		core.Describe(d2, m.future)
+	default:
+		d2.Add("micro.sleeper, not under way")
+	}
 }
 
 // waiterMachine is the future of waiter.
@@ -325,7 +363,7 @@ await1:
 //line bodies.go:72
 		return m.finish(err)
 	}
-//line bodies.async.go:329
+//line bodies.async.go:367
 }
 
 // finish lets go of all that the future holds.
@@ -359,4 +397,15 @@ func (m *waiterMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = waiterMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *waiterMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("micro.waiter (bodies.go:72)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("micro.waiter, not under way")
+	}
 }

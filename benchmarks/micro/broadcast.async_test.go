@@ -91,3 +91,14 @@ func (m *listenerMachine) Cancel() {
 	}
 	*m = listenerMachine{state: -1}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *listenerMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("micro.listener (broadcast_test.go:34)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("micro.listener, not under way")
+	}
+}

@@ -135,3 +135,17 @@ func (m *relayMachine) unwind(panicked any) {
 		panic(panicked)
 	}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *relayMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("micro.relay (chan_test.go:54)")
+		core.Describe(d, m.future2)
+	case 2:
+		d.Add("micro.relay (chan_test.go:58)")
+		core.Describe(d, m.future3)
+	default:
+		d.Add("micro.relay, not under way")
+	}
+}

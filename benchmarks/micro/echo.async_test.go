@@ -113,3 +113,17 @@ func (m *echoMachine) Cancel() {
 	}
 	*m = echoMachine{state: -1}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *echoMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("micro.echo (echo_test.go:22)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("micro.echo (echo_test.go:26)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("micro.echo, not under way")
+	}
+}

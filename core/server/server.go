@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/future"
 )
 
 // A Server serves any number of listeners on one set of workers, under one cap
@@ -155,7 +154,7 @@ func (s *Server) startExecutor() (*core.Executor, error) {
 	ex := core.NewExecutor(append(slices.Clip(s.executor), core.WithPoller(p), core.WithLogger(s.logger))...)
 	s.executors = append(s.executors, ex)
 	s.loops.Go(func() {
-		_, err := core.BlockOn(ex, future.Never[core.Void]())
+		_, err := core.BlockOn(ex, keepRunning{})
 		s.fail(err)    // ignored once the server is stopping
 		_ = ex.Close() // stop reports its error
 	})

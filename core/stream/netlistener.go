@@ -70,3 +70,7 @@ func (a *acceptor) accept(cx *core.Context, result *net.Conn) error {
 }
 
 func (a *acceptor) Cancel() { _ = a.l.Close() }
+
+func (*acceptor) Describe(d *core.Description) {
+	d.Add("the goroutines that use a listener as a net.Listener")
+}

@@ -343,6 +343,38 @@ func (m *roomVisitMachine) unwind(panicked any) {
 	}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *roomVisitMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.(*room).visit (room.go:59)")
+		core.Describe(d, m.future2)
+	case 2:
+		d.Add("main.(*room).visit (room.go:72)")
+		core.Describe(d, m.future3)
+	case 3:
+		d.Add("main.(*room).visit (room.go:75)")
+		core.Describe(d, m.relayCall)
+	case 4:
+		d.Add("main.(*room).visit (room.go:77)")
+		core.Describe(d, m.dismissCall)
+	case 5:
+		d.Add("main.(*room).visit (room.go:79)")
+		core.Describe(d, m.dismissCall)
+	case 6:
+		d.Add("main.(*room).visit (room.go:81)")
+		core.Describe(d, m.dismissCall)
+	case 7:
+		d.Add("main.(*room).visit (room.go:83)")
+		core.Describe(d, m.dismissCall)
+	case 8:
+		d.Add("main.(*room).visit (room.go:87)")
+		core.Describe(d, m.future4)
+	default:
+		d.Add("main.(*room).visit, not under way")
+	}
+}
+
 // guestRelayMachine is the future of relay.
 type guestRelayMachine struct {
 	g       guest
@@ -408,7 +440,7 @@ await1:
 endLoop1:
 //line room.go:111
 	return m.finish(nil)
-//line room.async.go:412
+//line room.async.go:444
 }
 
 // finish lets go of all that the future holds.
@@ -442,6 +474,17 @@ func (m *guestRelayMachine) Cancel() {
 		core.Cancel(m.future2)
 	}
 	*m = guestRelayMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *guestRelayMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.guest.relay (room.go:106)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.guest.relay, not under way")
+	}
 }
 
 // guestDismissMachine is the future of dismiss.
@@ -517,7 +560,7 @@ await2:
 //line room.go:125
 		return m.finish(err)
 	}
-//line room.async.go:521
+//line room.async.go:564
 }
 
 // finish lets go of all that the future holds.
@@ -553,4 +596,18 @@ func (m *guestDismissMachine) Cancel() {
 		core.Cancel(m.future2)
 	}
 	*m = guestDismissMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *guestDismissMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.guest.dismiss (room.go:122)")
+		core.Describe(d, m.relayCall)
+	case 2:
+		d.Add("main.guest.dismiss (room.go:125)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.guest.dismiss, not under way")
+	}
 }

@@ -111,3 +111,17 @@ func (m *echoMachine) Cancel() {
 	}
 	*m = echoMachine{state: -1}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *echoMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.echo (main.go:19)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("main.echo (main.go:23)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.echo, not under way")
+	}
+}

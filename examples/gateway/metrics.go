@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/pprof"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core/pubsub"
 	"github.com/rouse-rt/rouse/core/server"
+	"github.com/rouse-rt/rouse/core/taskdebug"
 	"github.com/rouse-rt/rouse/core/websocket"
 )
 
@@ -63,14 +63,6 @@ func debugHandler(s *server.Server) http.Handler {
 	mux.HandleFunc("/debug/pprof/", pprof.Index)
 	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
 	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
-	mux.HandleFunc("/debug/tasks", func(w http.ResponseWriter, _ *http.Request) {
-		var workers []map[string]int
-		for _, worker := range s.Workers() {
-			tasks, _ := worker.Executor().Tasks().Wait() // a worker that has stopped has none
-			workers = append(workers, tasks)
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(workers) // the client may have left
-	})
+	mux.Handle("/debug/tasks", taskdebug.ServerHandler(s))
 	return mux
 }

@@ -147,6 +147,20 @@ func (m2 *gatewayVisitMachine) unwind(panicked any) {
 	}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m2 *gatewayVisitMachine) Describe(d *core.Description) {
+	switch m2.state {
+	case 1:
+		d.Add("main.(*gateway).visit (subscribe.go:63)")
+		core.Describe(d, m2.future)
+	case 2:
+		d.Add("main.(*gateway).visit (subscribe.go:67)")
+		core.Describe(d, m2.answerCall)
+	default:
+		d.Add("main.(*gateway).visit, not under way")
+	}
+}
+
 // answerMachine is the future of answer.
 type answerMachine struct {
 	c       *websocket.Conn
@@ -195,7 +209,7 @@ await1:
 //line subscribe.go:79
 		return m.finish(err)
 	}
-//line subscribe.async.go:199
+//line subscribe.async.go:213
 }
 
 // finish lets go of all that the future holds.
@@ -229,4 +243,15 @@ func (m *answerMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = answerMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *answerMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.answer (subscribe.go:79)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("main.answer, not under way")
+	}
 }

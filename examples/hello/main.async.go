@@ -115,3 +115,14 @@ func (m *visitMachine) unwind(panicked any) {
 		panic(panicked)
 	}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *visitMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.visit (main.go:33)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("main.visit, not under way")
+	}
+}

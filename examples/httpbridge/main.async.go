@@ -127,3 +127,14 @@ func (m *tellTimeMachine) unwind(panicked any) {
 		panic(panicked)
 	}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *tellTimeMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.tellTime (main.go:71)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.tellTime, not under way")
+	}
+}

@@ -267,3 +267,26 @@ func (m *serveMachine) unwind(panicked any) {
 		panic(panicked)
 	}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *serveMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.serve (serve.go:47)")
+		core.Describe(d, m.future2)
+	case 2:
+		d.Add("main.serve (serve.go:58)")
+		core.Describe(d, m.future3)
+	case 3:
+		d.Add("main.serve (serve.go:61)")
+		core.Describe(d, m.future4)
+	case 4:
+		d.Add("main.serve (serve.go:67)")
+		core.Describe(d, m.future5)
+	case 5:
+		d.Add("main.serve (serve.go:75)")
+		core.Describe(d, m.future6)
+	default:
+		d.Add("main.serve, not under way")
+	}
+}

@@ -132,3 +132,17 @@ func (m *forwardMachine) unwind(panicked any) {
 		panic(panicked)
 	}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *forwardMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.forward (main.go:29)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("main.forward (main.go:34)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.forward, not under way")
+	}
+}

@@ -108,3 +108,17 @@ func (m2 *echoMachine) Cancel() {
 	}
 	*m2 = echoMachine{state: -1}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m2 *echoMachine) Describe(d *core.Description) {
+	switch m2.state {
+	case 1:
+		d.Add("main.echo (main.go:20)")
+		core.Describe(d, m2.future)
+	case 2:
+		d.Add("main.echo (main.go:24)")
+		core.Describe(d, m2.future2)
+	default:
+		d.Add("main.echo, not under way")
+	}
+}

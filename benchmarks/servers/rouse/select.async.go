@@ -251,6 +251,29 @@ func (m *selectLoopMachine) unwind(panicked any) {
 	}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *selectLoopMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.selectLoop (select.go:52)")
+		core.Describe(d, m.future2)
+	case 2:
+		d.Add("main.selectLoop (select.go:58)")
+		core.Describe(d, m.sendCall)
+	case 3:
+		d.Add("main.selectLoop (select.go:60)")
+		core.Describe(d, m.sendCall)
+	case 4:
+		d.Add("main.selectLoop (select.go:62)")
+		core.Describe(d, m.sendCall)
+	case 5:
+		d.Add("main.selectLoop (select.go:64)")
+		core.Describe(d, m.sendLastCall)
+	default:
+		d.Add("main.selectLoop, not under way")
+	}
+}
+
 // selectLoop5Machine is the future of selectLoop5.
 type selectLoop5Machine struct {
 	w            *server.Worker
@@ -459,7 +482,7 @@ endSwitch1:
 		return result, err
 	}
 	goto loop1
-//line select.async.go:463
+//line select.async.go:486
 }
 
 // finish lets go of all that the future holds.
@@ -497,7 +520,7 @@ func (m *selectLoop5Machine) unwind(panicked any) {
 	if m.deferred {
 //line select.go:79
 		defer m.outbox.Close()
-//line select.async.go:501
+//line select.async.go:524
 	}
 	switch at {
 	case 1:
@@ -509,6 +532,32 @@ func (m *selectLoop5Machine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *selectLoop5Machine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.selectLoop5 (select.go:87)")
+		core.Describe(d, m.future2)
+	case 2:
+		d.Add("main.selectLoop5 (select.go:94)")
+		core.Describe(d, m.sendCall)
+	case 3:
+		d.Add("main.selectLoop5 (select.go:96)")
+		core.Describe(d, m.sendCall)
+	case 4:
+		d.Add("main.selectLoop5 (select.go:98)")
+		core.Describe(d, m.sendCall)
+	case 5:
+		d.Add("main.selectLoop5 (select.go:100)")
+		core.Describe(d, m.sendLastCall)
+	case 6:
+		d.Add("main.selectLoop5 (select.go:102)")
+		core.Describe(d, m.sendCall)
+	default:
+		d.Add("main.selectLoop5, not under way")
 	}
 }
 
@@ -554,7 +603,7 @@ await1:
 //line select.go:112
 		return m.finish(err)
 	}
-//line select.async.go:558
+//line select.async.go:607
 }
 
 // finish lets go of all that the future holds.
@@ -588,6 +637,17 @@ func (m *sendMachine) Cancel() {
 		core.Cancel(m.future2)
 	}
 	*m = sendMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *sendMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.send (select.go:112)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.send, not under way")
+	}
 }
 
 // sendLastMachine is the future of sendLast.
@@ -656,7 +716,7 @@ await2:
 //line select.go:120
 		return m.finish(err)
 	}
-//line select.async.go:660
+//line select.async.go:720
 }
 
 // finish lets go of all that the future holds.
@@ -692,4 +752,18 @@ func (m *sendLastMachine) Cancel() {
 		core.Cancel(m.future2)
 	}
 	*m = sendLastMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *sendLastMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.sendLast (select.go:117)")
+		core.Describe(d, m.sendCall)
+	case 2:
+		d.Add("main.sendLast (select.go:120)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.sendLast, not under way")
+	}
 }

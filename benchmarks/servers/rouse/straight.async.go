@@ -142,6 +142,20 @@ func (m *echoMachine) unwind(panicked any) {
 	}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *echoMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.echo (straight.go:20)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("main.echo (straight.go:24)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.echo, not under way")
+	}
+}
+
 // echoUDPMachine is the future of echoUDP.
 type echoUDPMachine struct {
 	c      *netio.UDPConn
@@ -220,7 +234,7 @@ await2:
 	}
 endLoop1:
 	goto loop1
-//line straight.async.go:224
+//line straight.async.go:238
 }
 
 // finish lets go of all that the future holds.
@@ -254,6 +268,20 @@ func (m *echoUDPMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = echoUDPMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *echoUDPMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.echoUDP (straight.go:36)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("main.echoUDP (straight.go:41)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("main.echoUDP, not under way")
+	}
 }
 
 // echoUnbatchedMachine is the future of echoUnbatched.
@@ -318,7 +346,7 @@ await2:
 		}
 		goto loop1
 	}
-//line straight.async.go:322
+//line straight.async.go:350
 }
 
 // finish lets go of all that the future holds.
@@ -354,6 +382,20 @@ func (m2 *echoUnbatchedMachine) Cancel() {
 		core.Cancel(m2.future2)
 	}
 	*m2 = echoUnbatchedMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m2 *echoUnbatchedMachine) Describe(d *core.Description) {
+	switch m2.state {
+	case 1:
+		d.Add("main.echoUnbatched (straight.go:51)")
+		core.Describe(d, m2.future)
+	case 2:
+		d.Add("main.echoUnbatched (straight.go:55)")
+		core.Describe(d, m2.future2)
+	default:
+		d.Add("main.echoUnbatched, not under way")
+	}
 }
 
 // echoBufferedMachine is the future of echoBuffered.
@@ -434,7 +476,7 @@ await2:
 		}
 		goto loop1
 	}
-//line straight.async.go:438
+//line straight.async.go:480
 }
 
 // finish lets go of all that the future holds.
@@ -472,7 +514,7 @@ func (m *echoBufferedMachine) unwind(panicked any) {
 	if m.deferred {
 //line straight.go:64
 		defer m.s.Close()
-//line straight.async.go:476
+//line straight.async.go:518
 	}
 	switch at {
 	case 1:
@@ -482,6 +524,20 @@ func (m *echoBufferedMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *echoBufferedMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.echoBuffered (straight.go:69)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("main.echoBuffered (straight.go:73)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.echoBuffered, not under way")
 	}
 }
 
@@ -534,7 +590,7 @@ await1:
 //line straight.go:84
 		return result, unlessPeerLeft(err)
 	}
-//line straight.async.go:538
+//line straight.async.go:594
 }
 
 // finish lets go of all that the future holds.
@@ -572,7 +628,7 @@ func (m *echoCopyMachine) unwind(panicked any) {
 	if m.deferred {
 //line straight.go:83
 		defer m.c.Close()
-//line straight.async.go:576
+//line straight.async.go:632
 	}
 	switch at {
 	case 1:
@@ -580,6 +636,17 @@ func (m *echoCopyMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *echoCopyMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.echoCopy (straight.go:84)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("main.echoCopy, not under way")
 	}
 }
 
@@ -657,7 +724,7 @@ await2:
 //line straight.go:94
 		return result, unlessPeerLeft(err)
 	}
-//line straight.async.go:661
+//line straight.async.go:728
 }
 
 // finish lets go of all that the future holds.
@@ -695,7 +762,7 @@ func (m *echoTLSMachine) unwind(panicked any) {
 	if m.deferred {
 //line straight.go:93
 		defer m.secure.Close()
-//line straight.async.go:699
+//line straight.async.go:766
 	}
 	switch at {
 	case 1:
@@ -705,5 +772,19 @@ func (m *echoTLSMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *echoTLSMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("main.echoTLS (straight.go:89)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("main.echoTLS (straight.go:94)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("main.echoTLS, not under way")
 	}
 }

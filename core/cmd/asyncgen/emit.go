@@ -23,6 +23,7 @@ func emitFile(pkg *pkg, src *source, funcs []*function, found *problems) []byte 
 		p.finisher()
 		p.nesting()
 		p.cancel()
+		p.describe()
 	}
 	if len(*found) > 0 {
 		return nil

@@ -19,6 +19,7 @@ type machine struct {
 	params   []*variable // with the receiver first, and without co
 	results  []*variable // if they are named
 	states   []*slot     // what is awaited in each state, from 1 on
+	awaitAt  []token.Pos // of the await of each state
 	replays  []replay    // the defers that have a flag each, in order
 	stacked  *variable   // the other defers, or nil
 	context  *variable   // the latest context, or nil if no defer asks for it

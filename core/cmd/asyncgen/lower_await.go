@@ -54,7 +54,7 @@ func (m *machine) await(call *ast.CallExpr, into []*variable) {
 		s, poll = m.startFuture(call)
 		pending = form("$ == $.ErrPending", into[1], corePackage)
 	}
-	m.states = append(m.states, s)
+	m.states, m.awaitAt = append(m.states, s), append(m.awaitAt, call.Pos())
 	m.do(token.NoPos, form("$.state = $", m.self, number(len(m.states))))
 	m.place(&label{name: "await", state: len(m.states)})
 	in := m.add(&instr{pos: call.Pos(), code: poll})

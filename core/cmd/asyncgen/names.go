@@ -38,7 +38,7 @@ func newNames(f *function) *names {
 	for _, param := range f.typeParams() {
 		n.reserved[param.Obj().Name()] = true
 	}
-	for _, member := range []string{"Poll", "Resume", "Waiting", "Cancel", "finish", "unwind", "cancelErr", "nested", "state"} {
+	for _, member := range []string{"Poll", "Resume", "Waiting", "Cancel", "Describe", "finish", "unwind", "cancelErr", "nested", "state"} {
 		n.taken[member] = true
 	}
 	return n

@@ -86,3 +86,14 @@ func (m *callAfterAwaitMachine) Cancel() {
 	}
 	*m = callAfterAwaitMachine{state: -1}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *callAfterAwaitMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest_test.callAfterAwait (blocking_test.go:14)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest_test.callAfterAwait, not under way")
+	}
+}

@@ -185,6 +185,20 @@ func (m *errOuterMachine) cancelErr() error {
 	return nil
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *errOuterMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.errOuter (cancel_test.go:25)")
+		core.Describe(d, m.errMiddleCall)
+	case 2:
+		d.Add("gentest.errOuter (cancel_test.go:27)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.errOuter, not under way")
+	}
+}
+
 // errMiddleMachine is the future of errMiddle.
 type errMiddleMachine struct {
 	e            *Env
@@ -240,7 +254,7 @@ await2:
 //line cancel_test.go:35
 		return m.finish(err)
 	}
-//line cancel.async_test.go:244
+//line cancel.async_test.go:258
 }
 
 // finish lets go of all that the future holds.
@@ -283,6 +297,20 @@ func (m *errMiddleMachine) cancelErr() error {
 		return core.ErrCanceled
 	}
 	return nil
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *errMiddleMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.errMiddle (cancel_test.go:34)")
+		core.Describe(d, &m.errInnerCall)
+	case 2:
+		d.Add("gentest.errMiddle (cancel_test.go:35)")
+		core.Describe(d, &m.errInnerCall)
+	default:
+		d.Add("gentest.errMiddle, not under way")
+	}
 }
 
 // errInnerMachine is the future of errInner.
@@ -341,7 +369,7 @@ await1:
 //line cancel_test.go:47
 		return result, err
 	}
-//line cancel.async_test.go:345
+//line cancel.async_test.go:373
 }
 
 // finish lets go of all that the future holds.
@@ -380,7 +408,7 @@ func (m *errInnerMachine) unwind(panicked any) {
 	if m.deferred {
 //line cancel_test.go:40
 		defer func() { m.e.Log("last", m.cancelErr()) }()
-//line cancel.async_test.go:384
+//line cancel.async_test.go:412
 	}
 	if m.deferred2 {
 //line cancel_test.go:41
@@ -389,12 +417,12 @@ func (m *errInnerMachine) unwind(panicked any) {
 				m.e.Log(recover(), m.cancelErr())
 			}
 		}()
-//line cancel.async_test.go:393
+//line cancel.async_test.go:421
 	}
 	if m.deferred3 {
 //line cancel_test.go:46
 		defer m.e.Log("first")
-//line cancel.async_test.go:398
+//line cancel.async_test.go:426
 	}
 	switch at {
 	case 1:
@@ -411,6 +439,17 @@ func (m *errInnerMachine) cancelErr() error {
 		return core.ErrCanceled
 	}
 	return nil
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *errInnerMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.errInner (cancel_test.go:47)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.errInner, not under way")
+	}
 }
 
 // tracedMachine is the future of traced.
@@ -465,7 +504,7 @@ await1:
 //line cancel_test.go:53
 		return result, err
 	}
-//line cancel.async_test.go:469
+//line cancel.async_test.go:508
 }
 
 // finish lets go of all that the future holds.
@@ -504,7 +543,7 @@ func (m *tracedMachine) unwind(panicked any) {
 	if m.deferred {
 //line cancel_test.go:52
 		defer func() { *m.outcome = m.cancelErr() }()
-//line cancel.async_test.go:508
+//line cancel.async_test.go:547
 	}
 	switch at {
 	case 1:
@@ -521,6 +560,17 @@ func (m *tracedMachine) cancelErr() error {
 		return core.ErrCanceled
 	}
 	return nil
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *tracedMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.traced (cancel_test.go:53)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.traced, not under way")
+	}
 }
 
 // panicsInDeferMachine is the future of panicsInDefer.
@@ -574,7 +624,7 @@ await1:
 //line cancel_test.go:72
 		return result, err
 	}
-//line cancel.async_test.go:578
+//line cancel.async_test.go:628
 }
 
 // finish lets go of all that the future holds.
@@ -612,7 +662,7 @@ func (m *panicsInDeferMachine) unwind(panicked any) {
 	if m.deferred {
 //line cancel_test.go:70
 		defer panic("boom")
-//line cancel.async_test.go:616
+//line cancel.async_test.go:666
 	}
 	switch at {
 	case 1:
@@ -620,6 +670,17 @@ func (m *panicsInDeferMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *panicsInDeferMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.panicsInDefer (cancel_test.go:72)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.panicsInDefer, not under way")
 	}
 }
 
@@ -672,7 +733,7 @@ await1:
 //line cancel_test.go:78
 		return result, err
 	}
-//line cancel.async_test.go:676
+//line cancel.async_test.go:737
 }
 
 // finish lets go of all that the future holds.
@@ -710,7 +771,7 @@ func (m *callsPanicsInDeferMachine) unwind(panicked any) {
 	if m.deferred {
 //line cancel_test.go:77
 		defer func() {}()
-//line cancel.async_test.go:714
+//line cancel.async_test.go:775
 	}
 	switch at {
 	case 1:
@@ -718,5 +779,16 @@ func (m *callsPanicsInDeferMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *callsPanicsInDeferMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.callsPanicsInDefer (cancel_test.go:78)")
+		core.Describe(d, &m.panicsInDeferCall)
+	default:
+		d.Add("gentest.callsPanicsInDefer, not under way")
 	}
 }

@@ -65,6 +65,14 @@ func (m *noAwaitMachine) Cancel() {
 	*m = noAwaitMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *noAwaitMachine) Describe(d *core.Description) {
+	switch m.state {
+	default:
+		d.Add("gentest.noAwait, not under way")
+	}
+}
+
 // branchesMachine is the future of branches.
 type branchesMachine struct {
 	e       *Env
@@ -171,7 +179,7 @@ endIf2:
 endLoop1:
 //line control_test.go:42
 	return m.finish(0, errors.New("not reached"))
-//line control.async_test.go:175
+//line control.async_test.go:183
 }
 
 // finish lets go of all that the future holds.
@@ -207,6 +215,23 @@ func (m *branchesMachine) Cancel() {
 		core.Cancel(m.future2)
 	}
 	*m = branchesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *branchesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.branches (control_test.go:34)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.branches (control_test.go:37)")
+		core.Describe(d, m.future2)
+	case 3:
+		d.Add("gentest.branches (control_test.go:38)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.branches, not under way")
+	}
 }
 
 // labelledLoopsMachine is the future of labelledLoops.
@@ -332,7 +357,7 @@ await4:
 endLoop1:
 //line control_test.go:66
 	return m.finish(m.total, nil)
-//line control.async_test.go:336
+//line control.async_test.go:361
 }
 
 // finish lets go of all that the future holds.
@@ -366,6 +391,26 @@ func (m *labelledLoopsMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = labelledLoopsMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *labelledLoopsMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.labelledLoops (control_test.go:49)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.labelledLoops (control_test.go:49)")
+		core.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.labelledLoops (control_test.go:51)")
+		core.Describe(d, m.future)
+	case 4:
+		d.Add("gentest.labelledLoops (control_test.go:49)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.labelledLoops, not under way")
+	}
 }
 
 // rangesMachine is the future of ranges.
@@ -725,7 +770,7 @@ await9:
 endLoop9:
 //line control_test.go:115
 	return m.finish(nil)
-//line control.async_test.go:729
+//line control.async_test.go:774
 }
 
 // finish lets go of all that the future holds.
@@ -759,6 +804,41 @@ func (m *rangesMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = rangesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *rangesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.ranges (control_test.go:74)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.ranges (control_test.go:81)")
+		core.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.ranges (control_test.go:86)")
+		core.Describe(d, m.future)
+	case 4:
+		d.Add("gentest.ranges (control_test.go:90)")
+		core.Describe(d, m.future)
+	case 5:
+		d.Add("gentest.ranges (control_test.go:94)")
+		core.Describe(d, m.future)
+	case 6:
+		d.Add("gentest.ranges (control_test.go:99)")
+		core.Describe(d, m.future)
+	case 7:
+		d.Add("gentest.ranges (control_test.go:103)")
+		core.Describe(d, m.future)
+	case 8:
+		d.Add("gentest.ranges (control_test.go:110)")
+		core.Describe(d, m.future)
+	case 9:
+		d.Add("gentest.ranges (control_test.go:113)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.ranges, not under way")
+	}
 }
 
 // mapRangesMachine is the future of mapRanges.
@@ -900,7 +980,7 @@ endLoop3:
 //line control_test.go:134
 	m2.e.Log(m2.sum)
 	return m2.finish(nil)
-//line control.async_test.go:904
+//line control.async_test.go:984
 }
 
 // finish lets go of all that the future holds.
@@ -934,6 +1014,23 @@ func (m2 *mapRangesMachine) Cancel() {
 		core.Cancel(m2.future)
 	}
 	*m2 = mapRangesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m2 *mapRangesMachine) Describe(d *core.Description) {
+	switch m2.state {
+	case 1:
+		d.Add("gentest.mapRanges (control_test.go:122)")
+		core.Describe(d, m2.future)
+	case 2:
+		d.Add("gentest.mapRanges (control_test.go:127)")
+		core.Describe(d, m2.future)
+	case 3:
+		d.Add("gentest.mapRanges (control_test.go:132)")
+		core.Describe(d, m2.future)
+	default:
+		d.Add("gentest.mapRanges, not under way")
+	}
 }
 
 // switchesMachine is the future of switches.
@@ -1101,7 +1198,7 @@ next1:
 endLoop1:
 //line control_test.go:162
 	return m.finish(nil)
-//line control.async_test.go:1105
+//line control.async_test.go:1202
 }
 
 // finish lets go of all that the future holds.
@@ -1135,6 +1232,29 @@ func (m *switchesMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = switchesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *switchesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.switches (control_test.go:141)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.switches (control_test.go:153)")
+		core.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.switches (control_test.go:143)")
+		core.Describe(d, m.future)
+	case 4:
+		d.Add("gentest.switches (control_test.go:152)")
+		core.Describe(d, m.future)
+	case 5:
+		d.Add("gentest.switches (control_test.go:158)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.switches, not under way")
+	}
 }
 
 // typeSwitchesMachine is the future of typeSwitches.
@@ -1328,7 +1448,7 @@ await5:
 endSwitch2:
 //line control_test.go:185
 	return m.finish(nil)
-//line control.async_test.go:1332
+//line control.async_test.go:1452
 }
 
 // finish lets go of all that the future holds.
@@ -1362,6 +1482,29 @@ func (m *typeSwitchesMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = typeSwitchesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *typeSwitchesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.typeSwitches (control_test.go:170)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.typeSwitches (control_test.go:173)")
+		core.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.typeSwitches (control_test.go:175)")
+		core.Describe(d, m.future)
+	case 4:
+		d.Add("gentest.typeSwitches (control_test.go:181)")
+		core.Describe(d, m.future)
+	case 5:
+		d.Add("gentest.typeSwitches (control_test.go:183)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.typeSwitches, not under way")
+	}
 }
 
 // selectsMachine is the future of selects.
@@ -1480,7 +1623,7 @@ endSwitch1:
 endLoop1:
 //line control_test.go:206
 	return m.finish(nil)
-//line control.async_test.go:1484
+//line control.async_test.go:1627
 }
 
 // finish lets go of all that the future holds.
@@ -1514,6 +1657,23 @@ func (m *selectsMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = selectsMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *selectsMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.selects (control_test.go:194)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.selects (control_test.go:197)")
+		core.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.selects (control_test.go:203)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.selects, not under way")
+	}
 }
 
 // gotosMachine is the future of gotos.
@@ -1611,7 +1771,7 @@ await2:
 //line control_test.go:224
 		return v, err
 	}
-//line control.async_test.go:1615
+//line control.async_test.go:1775
 }
 
 // finish lets go of all that the future holds.
@@ -1661,6 +1821,20 @@ func (m *gotosMachine) unwind(panicked any) {
 		}
 	}
 	from(0)
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *gotosMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.gotos (control_test.go:211)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.gotos (control_test.go:224)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.gotos, not under way")
+	}
 }
 
 // iteratorsMachine is the future of iterators.
@@ -1762,7 +1936,7 @@ endLoop1:
 	goto done1
 done1:
 	return m.n, m.err
-//line control.async_test.go:1766
+//line control.async_test.go:1940
 }
 
 // finish lets go of all that the future holds.
@@ -1812,4 +1986,18 @@ func (m *iteratorsMachine) unwind(panicked any) {
 		}
 	}
 	from(0)
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *iteratorsMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.iterators (control_test.go:230)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.iterators (control_test.go:231)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.iterators, not under way")
+	}
 }

@@ -117,6 +117,17 @@ func (m *spelledTypesMachine) Cancel() {
 	*m = spelledTypesMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *spelledTypesMachine) Describe(d2 *core.Description) {
+	switch m.state {
+	case 1:
+		d2.Add("gentest.spelledTypes (corner_test.go:42)")
+		core.Describe(d2, m.future)
+	default:
+		d2.Add("gentest.spelledTypes, not under way")
+	}
+}
+
 // untypedOperandsMachine is the future of untypedOperands.
 type untypedOperandsMachine struct {
 	e        *Env
@@ -276,7 +287,7 @@ await4:
 endLoop2:
 //line corner_test.go:63
 	return result, nil
-//line corner.async_test.go:280
+//line corner.async_test.go:291
 }
 
 // finish lets go of all that the future holds.
@@ -314,7 +325,7 @@ func (m *untypedOperandsMachine) unwind(panicked any) {
 	if m.deferred {
 //line corner_test.go:55
 		defer m.show(m.saved5, m.saved6, nil)
-//line corner.async_test.go:318
+//line corner.async_test.go:329
 	}
 	var from func(int)
 	from = func(i int) {
@@ -331,6 +342,26 @@ func (m *untypedOperandsMachine) unwind(panicked any) {
 		}
 	}
 	from(0)
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *untypedOperandsMachine) Describe(d2 *core.Description) {
+	switch m.state {
+	case 1:
+		d2.Add("gentest.untypedOperands (corner_test.go:53)")
+		core.Describe(d2, m.future)
+	case 2:
+		d2.Add("gentest.untypedOperands (corner_test.go:54)")
+		core.Describe(d2, m.future)
+	case 3:
+		d2.Add("gentest.untypedOperands (corner_test.go:57)")
+		core.Describe(d2, m.future)
+	case 4:
+		d2.Add("gentest.untypedOperands (corner_test.go:61)")
+		core.Describe(d2, m.future)
+	default:
+		d2.Add("gentest.untypedOperands, not under way")
+	}
 }
 
 // negationsMachine is the future of negations.
@@ -416,7 +447,7 @@ endIf2:
 endLoop1:
 //line corner_test.go:76
 	return m.finish(nil)
-//line corner.async_test.go:420
+//line corner.async_test.go:451
 }
 
 // finish lets go of all that the future holds.
@@ -450,6 +481,20 @@ func (m *negationsMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = negationsMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *negationsMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.negations (corner_test.go:70)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.negations (corner_test.go:73)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.negations, not under way")
+	}
 }
 
 // copiedBodiesMachine is the future of copiedBodies.
@@ -526,7 +571,7 @@ await2:
 		(*m.wg).Wait()
 		return m.finish(nil)
 	}
-//line corner.async_test.go:530
+//line corner.async_test.go:575
 }
 
 // finish lets go of all that the future holds.
@@ -560,6 +605,20 @@ func (m *copiedBodiesMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = copiedBodiesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *copiedBodiesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.copiedBodies (corner_test.go:82)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.copiedBodies (corner_test.go:95)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.copiedBodies, not under way")
+	}
 }
 
 // resultAfterReturnMachine is the future of resultAfterReturn.
@@ -617,7 +676,7 @@ await1:
 	}
 done1:
 	return m.finish(*m.n, err)
-//line corner.async_test.go:621
+//line corner.async_test.go:680
 }
 
 // finish lets go of all that the future holds.
@@ -653,6 +712,17 @@ func (m *resultAfterReturnMachine) Cancel() {
 	*m = resultAfterReturnMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *resultAfterReturnMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.resultAfterReturn (corner_test.go:102)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.resultAfterReturn, not under way")
+	}
+}
+
 // rangeOverMachine is the future of rangeOver.
 type rangeOverMachine[S ~string, M ~map[K]int, K comparable, N ~uint8] struct {
 	e       *Env
@@ -683,7 +753,7 @@ func (m2 *rangeOverMachine[S, M, K, N]) Poll(cx *core.Context) (result core.Void
 	}
 //line corner_test.go:111
 	type entry struct{ key K }
-//line corner.async_test.go:687
+//line corner.async_test.go:757
 	switch m2.state {
 	case 1:
 		goto await1
@@ -749,7 +819,7 @@ endLoop2:
 endLoop3:
 //line corner_test.go:120
 	return m2.finish(nil)
-//line corner.async_test.go:753
+//line corner.async_test.go:823
 }
 
 // finish lets go of all that the future holds.
@@ -783,6 +853,17 @@ func (m2 *rangeOverMachine[S, M, K, N]) Cancel() {
 		core.Cancel(m2.future)
 	}
 	*m2 = rangeOverMachine[S, M, K, N]{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m2 *rangeOverMachine[S, M, K, N]) Describe(d *core.Description) {
+	switch m2.state {
+	case 1:
+		d.Add("gentest.rangeOver[...] (corner_test.go:116)")
+		core.Describe(d, m2.future)
+	default:
+		d.Add("gentest.rangeOver[...], not under way")
+	}
 }
 
 // genericRangesMachine is the future of genericRanges.
@@ -824,7 +905,7 @@ await1:
 //line corner_test.go:125
 		return m.finish(err)
 	}
-//line corner.async_test.go:828
+//line corner.async_test.go:909
 }
 
 // finish lets go of all that the future holds.
@@ -858,6 +939,17 @@ func (m *genericRangesMachine) Cancel() {
 		m.rangeOverCall.Cancel()
 	}
 	*m = genericRangesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *genericRangesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.genericRanges (corner_test.go:125)")
+		core.Describe(d, &m.rangeOverCall)
+	default:
+		d.Add("gentest.genericRanges, not under way")
+	}
 }
 
 // nilFutureMachine is the future of nilFuture.
@@ -909,7 +1001,7 @@ await1:
 //line corner_test.go:131
 		return result, err
 	}
-//line corner.async_test.go:913
+//line corner.async_test.go:1005
 }
 
 // finish lets go of all that the future holds.
@@ -947,7 +1039,7 @@ func (m *nilFutureMachine) unwind(panicked any) {
 	if m.deferred {
 //line corner_test.go:130
 		defer m.e.Log("unwinding")
-//line corner.async_test.go:951
+//line corner.async_test.go:1043
 	}
 	switch at {
 	case 1:
@@ -955,6 +1047,17 @@ func (m *nilFutureMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *nilFutureMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.nilFuture (corner_test.go:131)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.nilFuture, not under way")
 	}
 }
 
@@ -1015,7 +1118,7 @@ await1:
 		m.e.Log((*m.f)(*m.n**m.n), <-*m.ch, (*m.list)[0], (*m.list)[:1], (*m.x).(int), len(m.keep), 7&*m.n, 7&^*m.n)
 		return m.finish(err)
 	}
-//line corner.async_test.go:1019
+//line corner.async_test.go:1122
 }
 
 // finish lets go of all that the future holds.
@@ -1049,4 +1152,15 @@ func (m *boxedOperandsMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = boxedOperandsMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *boxedOperandsMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.boxedOperands (corner_test.go:139)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.boxedOperands, not under way")
+	}
 }

@@ -129,6 +129,17 @@ func (m *pauseTwiceMachine) unwind(panicked any) {
 	}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *pauseTwiceMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.pauseTwice (cost_test.go:34)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.pauseTwice, not under way")
+	}
+}
+
 // pauseForeverMachine is the future of pauseForever.
 type pauseForeverMachine struct {
 	p              pause
@@ -171,7 +182,7 @@ await1:
 		}
 		goto loop1
 	}
-//line cost.async_test.go:175
+//line cost.async_test.go:186
 }
 
 // finish lets go of all that the future holds.
@@ -205,6 +216,17 @@ func (m *pauseForeverMachine) Cancel() {
 		m.pauseTwiceCall.Cancel()
 	}
 	*m = pauseForeverMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *pauseForeverMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.pauseForever (cost_test.go:44)")
+		core.Describe(d, &m.pauseTwiceCall)
+	default:
+		d.Add("gentest.pauseForever, not under way")
+	}
 }
 
 // pauseInTurnsMachine is the future of pauseInTurns.
@@ -294,7 +316,7 @@ await3:
 		_ = err
 		goto loop1
 	}
-//line cost.async_test.go:298
+//line cost.async_test.go:320
 }
 
 // finish lets go of all that the future holds.
@@ -332,6 +354,23 @@ func (m *pauseInTurnsMachine) Cancel() {
 		m.pauseDeepCall.Cancel()
 	}
 	*m = pauseInTurnsMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *pauseInTurnsMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.pauseInTurns (cost_test.go:53)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.pauseInTurns (cost_test.go:54)")
+		core.Describe(d, m.pauseTwiceCall)
+	case 3:
+		d.Add("gentest.pauseInTurns (cost_test.go:55)")
+		core.Describe(d, m.pauseDeepCall)
+	default:
+		d.Add("gentest.pauseInTurns, not under way")
+	}
 }
 
 // pauseDeepMachine is the future of pauseDeep.
@@ -404,7 +443,7 @@ await2:
 //line cost_test.go:64
 		return m.finish(err)
 	}
-//line cost.async_test.go:408
+//line cost.async_test.go:447
 }
 
 // finish lets go of all that the future holds.
@@ -440,6 +479,20 @@ func (m *pauseDeepMachine) Cancel() {
 		m.pauseDeepCall.Cancel()
 	}
 	*m = pauseDeepMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *pauseDeepMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.pauseDeep (cost_test.go:62)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.pauseDeep (cost_test.go:64)")
+		core.Describe(d, m.pauseDeepCall)
+	default:
+		d.Add("gentest.pauseDeep, not under way")
+	}
 }
 
 // dropsInTurnMachine is the future of dropsInTurn.
@@ -519,7 +572,7 @@ await2:
 //line cost_test.go:88
 		return result, err
 	}
-//line cost.async_test.go:523
+//line cost.async_test.go:576
 }
 
 // finish lets go of all that the future holds.
@@ -557,7 +610,7 @@ func (m *dropsInTurnMachine) unwind(panicked any) {
 	if m.deferred {
 //line cost_test.go:84
 		defer runtime.KeepAlive(m.last)
-//line cost.async_test.go:561
+//line cost.async_test.go:614
 	}
 	switch at {
 	case 1:
@@ -567,5 +620,19 @@ func (m *dropsInTurnMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *dropsInTurnMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.dropsInTurn (cost_test.go:86)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.dropsInTurn (cost_test.go:88)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("gentest.dropsInTurn, not under way")
 	}
 }

@@ -264,6 +264,26 @@ func (m2 *deferOperandsMachine) unwind(panicked any) {
 	from(0)
 }
 
+// Describe says where the future waits, in a task dump.
+func (m2 *deferOperandsMachine) Describe(d *core.Description) {
+	switch m2.state {
+	case 1:
+		d.Add("gentest.deferOperands (defer_test.go:43)")
+		core.Describe(d, m2.future)
+	case 2:
+		d.Add("gentest.deferOperands (defer_test.go:45)")
+		core.Describe(d, m2.future)
+	case 3:
+		d.Add("gentest.deferOperands (defer_test.go:53)")
+		core.Describe(d, m2.future)
+	case 4:
+		d.Add("gentest.deferOperands (defer_test.go:54)")
+		core.Describe(d, m2.future)
+	default:
+		d.Add("gentest.deferOperands, not under way")
+	}
+}
+
 // deferMethodsMachine is the future of deferMethods.
 type deferMethodsMachine struct {
 	e         *Env
@@ -368,7 +388,7 @@ await1:
 //line defer_test.go:75
 		return result, err
 	}
-//line defer.async_test.go:372
+//line defer.async_test.go:392
 }
 
 // finish lets go of all that the future holds.
@@ -406,47 +426,47 @@ func (m *deferMethodsMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:64
 		defer m.saved.byValue()
-//line defer.async_test.go:410
+//line defer.async_test.go:430
 	}
 	if m.deferred2 {
 //line defer_test.go:65
 		defer m.saved2.byPointer()
-//line defer.async_test.go:415
+//line defer.async_test.go:435
 	}
 	if m.deferred3 {
 //line defer_test.go:66
 		defer m.saved3()
-//line defer.async_test.go:420
+//line defer.async_test.go:440
 	}
 	if m.deferred4 {
 //line defer_test.go:67
 		defer m.saved4.byPointer()
-//line defer.async_test.go:425
+//line defer.async_test.go:445
 	}
 	if m.deferred5 {
 //line defer_test.go:68
 		defer m.saved5()
-//line defer.async_test.go:430
+//line defer.async_test.go:450
 	}
 	if m.deferred6 {
 //line defer_test.go:69
 		defer m.inline.byPointer()
-//line defer.async_test.go:435
+//line defer.async_test.go:455
 	}
 	if m.deferred7 {
 //line defer_test.go:70
 		defer m.saved6()
-//line defer.async_test.go:440
+//line defer.async_test.go:460
 	}
 	if m.deferred8 {
 //line defer_test.go:71
 		defer m.saved7.byPointer()
-//line defer.async_test.go:445
+//line defer.async_test.go:465
 	}
 	if m.deferred9 {
 //line defer_test.go:72
 		defer m.saved8(m.saved9)
-//line defer.async_test.go:450
+//line defer.async_test.go:470
 	}
 	switch at {
 	case 1:
@@ -454,6 +474,17 @@ func (m *deferMethodsMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *deferMethodsMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.deferMethods (defer_test.go:75)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.deferMethods, not under way")
 	}
 }
 
@@ -580,7 +611,7 @@ await2:
 //line defer_test.go:89
 		return result, err
 	}
-//line defer.async_test.go:584
+//line defer.async_test.go:615
 }
 
 // finish lets go of all that the future holds.
@@ -618,7 +649,7 @@ func (m *deferInLoopMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:80
 		defer m.e.Log("first")
-//line defer.async_test.go:622
+//line defer.async_test.go:653
 	}
 	var from func(int)
 	from = func(i2 int) {
@@ -635,6 +666,20 @@ func (m *deferInLoopMachine) unwind(panicked any) {
 		}
 	}
 	from(0)
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *deferInLoopMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.deferInLoop (defer_test.go:86)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.deferInLoop (defer_test.go:89)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.deferInLoop, not under way")
+	}
 }
 
 // recoverNamedMachine is the future of recoverNamed.
@@ -716,7 +761,7 @@ await2:
 	}
 done1:
 	return m.n, m.err
-//line defer.async_test.go:720
+//line defer.async_test.go:765
 }
 
 // finish lets go of all that the future holds.
@@ -759,7 +804,7 @@ func (m *recoverNamedMachine) unwind(panicked any) {
 			}
 			m.n *= 10
 		}()
-//line defer.async_test.go:763
+//line defer.async_test.go:808
 	}
 	switch at {
 	case 1, 2:
@@ -767,6 +812,20 @@ func (m *recoverNamedMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *recoverNamedMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.recoverNamed (defer_test.go:101)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.recoverNamed (defer_test.go:103)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.recoverNamed, not under way")
 	}
 }
 
@@ -821,7 +880,7 @@ await1:
 //line defer_test.go:115
 		return v, err
 	}
-//line defer.async_test.go:825
+//line defer.async_test.go:884
 }
 
 // finish lets go of all that the future holds.
@@ -859,12 +918,12 @@ func (m *recoverUnnamedMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:113
 		defer rescue(m.e, "outer")
-//line defer.async_test.go:863
+//line defer.async_test.go:922
 	}
 	if m.deferred2 {
 //line defer_test.go:114
 		defer m.e.Log("may panic after the return")
-//line defer.async_test.go:868
+//line defer.async_test.go:927
 	}
 	switch at {
 	case 1:
@@ -872,6 +931,17 @@ func (m *recoverUnnamedMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *recoverUnnamedMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.recoverUnnamed (defer_test.go:115)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.recoverUnnamed, not under way")
 	}
 }
 
@@ -930,7 +1000,7 @@ await1:
 		m.e.Log(err, recover())
 		panic(errors.New("first"))
 	}
-//line defer.async_test.go:934
+//line defer.async_test.go:1004
 }
 
 // finish lets go of all that the future holds.
@@ -968,7 +1038,7 @@ func (m *panicsInDefersMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:120
 		defer func() { panic(fmt.Sprint("again: ", recover())) }()
-//line defer.async_test.go:972
+//line defer.async_test.go:1042
 	}
 	if m.deferred2 {
 		e2 := m.e
@@ -976,12 +1046,12 @@ func (m *panicsInDefersMachine) unwind(panicked any) {
 		defer func() {
 			func() { e2.Log("too deep", recover()) }()
 		}()
-//line defer.async_test.go:980
+//line defer.async_test.go:1050
 	}
 	if m.deferred3 {
 //line defer_test.go:124
 		defer panic("second")
-//line defer.async_test.go:985
+//line defer.async_test.go:1055
 	}
 	switch at {
 	case 1:
@@ -989,6 +1059,17 @@ func (m *panicsInDefersMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *panicsInDefersMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.panicsInDefers (defer_test.go:125)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.panicsInDefers, not under way")
 	}
 }
 
@@ -1047,7 +1128,7 @@ await1:
 //line defer_test.go:134
 		return result, err
 	}
-//line defer.async_test.go:1051
+//line defer.async_test.go:1132
 }
 
 // finish lets go of all that the future holds.
@@ -1085,12 +1166,12 @@ func (m *deferNilInterfaceMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:132
 		defer m.e.Log("unwinding")
-//line defer.async_test.go:1089
+//line defer.async_test.go:1170
 	}
 	if m.deferred2 {
 //line defer_test.go:133
 		defer m.c.Close()
-//line defer.async_test.go:1094
+//line defer.async_test.go:1175
 	}
 	switch at {
 	case 1:
@@ -1098,6 +1179,17 @@ func (m *deferNilInterfaceMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *deferNilInterfaceMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.deferNilInterface (defer_test.go:134)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.deferNilInterface, not under way")
 	}
 }
 
@@ -1153,7 +1245,7 @@ await1:
 //line defer_test.go:141
 		return result, err
 	}
-//line defer.async_test.go:1157
+//line defer.async_test.go:1249
 }
 
 // finish lets go of all that the future holds.
@@ -1191,7 +1283,7 @@ func (m *deferNilFuncMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:140
 		defer m.f()
-//line defer.async_test.go:1195
+//line defer.async_test.go:1287
 	}
 	switch at {
 	case 1:
@@ -1199,6 +1291,17 @@ func (m *deferNilFuncMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *deferNilFuncMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.deferNilFunc (defer_test.go:141)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.deferNilFunc, not under way")
 	}
 }
 
@@ -1273,7 +1376,7 @@ await1:
 //line defer_test.go:151
 		return result, err
 	}
-//line defer.async_test.go:1277
+//line defer.async_test.go:1380
 }
 
 // finish lets go of all that the future holds.
@@ -1311,7 +1414,7 @@ func (m *deferContextMachine) unwind(panicked any) {
 	if m.deferred {
 //line defer_test.go:147
 		defer func() { m.e.Log(m.context.Executor() == m.ex) }()
-//line defer.async_test.go:1315
+//line defer.async_test.go:1418
 	}
 	var from func(int)
 	from = func(i int) {
@@ -1328,4 +1431,15 @@ func (m *deferContextMachine) unwind(panicked any) {
 		}
 	}
 	from(0)
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *deferContextMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.deferContext (defer_test.go:151)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.deferContext, not under way")
+	}
 }

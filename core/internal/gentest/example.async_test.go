@@ -110,3 +110,14 @@ func (m *greetMachine) unwind(panicked any) {
 		panic(panicked)
 	}
 }
+
+// Describe says where the future waits, in a task dump.
+func (m *greetMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest_test.greet (example_test.go:13)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest_test.greet, not under way")
+	}
+}

@@ -178,6 +178,17 @@ func (m *retriesMachine) unwind(panicked any) {
 	}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *retriesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.retries (idiom_test.go:43)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.retries, not under way")
+	}
+}
+
 // buffersMachine is the future of buffers.
 type buffersMachine struct {
 	e     *Env
@@ -256,7 +267,7 @@ endLoop1:
 		m.e.Log((*m.text).String(), (*m.frame).body.Bytes(), (*m.frame).sum)
 		return m.finish((*m.head)[:], nil)
 	}
-//line idiom.async_test.go:260
+//line idiom.async_test.go:271
 }
 
 // finish lets go of all that the future holds.
@@ -290,6 +301,17 @@ func (m *buffersMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = buffersMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *buffersMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.buffers (idiom_test.go:61)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.buffers, not under way")
+	}
 }
 
 // everyPositionMachine is the future of everyPosition.
@@ -696,7 +718,7 @@ await16:
 //line idiom_test.go:93
 		return result, nil
 	}
-//line idiom.async_test.go:700
+//line idiom.async_test.go:722
 }
 
 // finish lets go of all that the future holds.
@@ -746,6 +768,62 @@ func (m *everyPositionMachine) unwind(panicked any) {
 		}
 	}
 	from(0)
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *everyPositionMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.everyPosition (idiom_test.go:74)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.everyPosition (idiom_test.go:74)")
+		core.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.everyPosition (idiom_test.go:75)")
+		core.Describe(d, m.future)
+	case 4:
+		d.Add("gentest.everyPosition (idiom_test.go:75)")
+		core.Describe(d, m.future)
+	case 5:
+		d.Add("gentest.everyPosition (idiom_test.go:76)")
+		core.Describe(d, m.future)
+	case 6:
+		d.Add("gentest.everyPosition (idiom_test.go:77)")
+		core.Describe(d, m.future)
+	case 7:
+		d.Add("gentest.everyPosition (idiom_test.go:78)")
+		core.Describe(d, m.future)
+	case 8:
+		d.Add("gentest.everyPosition (idiom_test.go:79)")
+		core.Describe(d, m.future)
+	case 9:
+		d.Add("gentest.everyPosition (idiom_test.go:80)")
+		core.Describe(d, m.future)
+	case 10:
+		d.Add("gentest.everyPosition (idiom_test.go:81)")
+		core.Describe(d, m.future)
+	case 11:
+		d.Add("gentest.everyPosition (idiom_test.go:84)")
+		core.Describe(d, m.future)
+	case 12:
+		d.Add("gentest.everyPosition (idiom_test.go:89)")
+		core.Describe(d, m.future)
+	case 13:
+		d.Add("gentest.everyPosition (idiom_test.go:90)")
+		core.Describe(d, m.future)
+	case 14:
+		d.Add("gentest.everyPosition (idiom_test.go:90)")
+		core.Describe(d, m.future)
+	case 15:
+		d.Add("gentest.everyPosition (idiom_test.go:80)")
+		core.Describe(d, m.future)
+	case 16:
+		d.Add("gentest.everyPosition (idiom_test.go:92)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.everyPosition, not under way")
+	}
 }
 
 // drainsMapMachine is the future of drainsMap.
@@ -814,7 +892,7 @@ endLoop1:
 //line idiom_test.go:104
 	m.e.Log(m.rounds)
 	return m.finish(nil)
-//line idiom.async_test.go:818
+//line idiom.async_test.go:896
 }
 
 // finish lets go of all that the future holds.
@@ -848,6 +926,17 @@ func (m *drainsMapMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = drainsMapMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *drainsMapMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.drainsMap (idiom_test.go:100)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.drainsMap, not under way")
+	}
 }
 
 // takesOurNamesMachine is the future of takesOurNames.
@@ -979,7 +1068,7 @@ endLoop2:
 	}
 done1:
 	return m2.result, m2.failure
-//line idiom.async_test.go:983
+//line idiom.async_test.go:1072
 }
 
 // finish lets go of all that the future holds.
@@ -1017,7 +1106,7 @@ func (m2 *takesOurNamesMachine) unwind(panicked2 any) {
 	if m2.deferred {
 //line idiom_test.go:112
 		defer func(panicked, at int) { m2.e.Log(panicked, at, m2.state2, m2.len2) }(m2.m, m2.cx)
-//line idiom.async_test.go:1021
+//line idiom.async_test.go:1110
 	}
 	var from func(int)
 	from = func(i int) {
@@ -1034,6 +1123,17 @@ func (m2 *takesOurNamesMachine) unwind(panicked2 any) {
 		}
 	}
 	from(0)
+}
+
+// Describe says where the future waits, in a task dump.
+func (m2 *takesOurNamesMachine) Describe(d *core.Description) {
+	switch m2.state {
+	case 1:
+		d.Add("gentest.takesOurNames (idiom_test.go:117)")
+		core.Describe(d, m2.future)
+	default:
+		d.Add("gentest.takesOurNames, not under way")
+	}
 }
 
 // treeWalkMachine is the future of walk.
@@ -1123,7 +1223,7 @@ await2:
 //line idiom_test.go:141
 		return m.finish(m.path, err2)
 	}
-//line idiom.async_test.go:1127
+//line idiom.async_test.go:1227
 }
 
 // finish lets go of all that the future holds.
@@ -1159,6 +1259,20 @@ func (m *treeWalkMachine[Key]) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = treeWalkMachine[Key]{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *treeWalkMachine[Key]) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.(*tree[...]).walk (idiom_test.go:137)")
+		core.Describe(d, m.walkCall)
+	case 2:
+		d.Add("gentest.(*tree[...]).walk (idiom_test.go:141)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.(*tree[...]).walk, not under way")
+	}
 }
 
 // walksTreeMachine is the future of walksTree.
@@ -1203,7 +1317,7 @@ await1:
 //line idiom_test.go:147
 		return m.finish(v, err)
 	}
-//line idiom.async_test.go:1207
+//line idiom.async_test.go:1321
 }
 
 // finish lets go of all that the future holds.
@@ -1239,6 +1353,17 @@ func (m *walksTreeMachine) Cancel() {
 	*m = walksTreeMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *walksTreeMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.walksTree (idiom_test.go:147)")
+		core.Describe(d, &m.walkCall)
+	default:
+		d.Add("gentest.walksTree, not under way")
+	}
+}
+
 // constantsMachine is the future of constants.
 type constantsMachine struct {
 	e      *Env
@@ -1270,10 +1395,10 @@ func (m *constantsMachine) Poll(cx *core.Context) (result core.Void, failure err
 		second
 		huge = 1 << 100
 	)
-//line idiom.async_test.go:1274
+//line idiom.async_test.go:1399
 //line idiom_test.go:161
 	const first2 = "inner"
-//line idiom.async_test.go:1277
+//line idiom.async_test.go:1402
 	switch m.state {
 	case 1:
 		goto await1
@@ -1310,7 +1435,7 @@ endLoop1:
 //line idiom_test.go:164
 	m.e.Log(fmt.Sprintf("%#v", []any{m.ratio / 2, m.letter, m.wave, m.wide, m.boxed, first}))
 	return m.finish(nil)
-//line idiom.async_test.go:1314
+//line idiom.async_test.go:1439
 }
 
 // finish lets go of all that the future holds.
@@ -1344,6 +1469,17 @@ func (m *constantsMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = constantsMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *constantsMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.constants (idiom_test.go:162)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.constants, not under way")
+	}
 }
 
 // returnsFromIteratorMachine is the future of returnsFromIterator.
@@ -1389,7 +1525,7 @@ await1:
 		}
 		return m.finish(0, nil)
 	}
-//line idiom.async_test.go:1393
+//line idiom.async_test.go:1529
 }
 
 // finish lets go of all that the future holds.
@@ -1423,4 +1559,15 @@ func (m *returnsFromIteratorMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = returnsFromIteratorMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *returnsFromIteratorMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.returnsFromIterator (idiom_test.go:170)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.returnsFromIterator, not under way")
+	}
 }

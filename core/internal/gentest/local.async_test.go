@@ -188,6 +188,23 @@ func (m *localTypeInCasesMachine) Cancel() {
 	*m = localTypeInCasesMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *localTypeInCasesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.localTypeInCases (local_test.go:30)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.localTypeInCases (local_test.go:33)")
+		core.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.localTypeInCases (local_test.go:37)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.localTypeInCases, not under way")
+	}
+}
+
 // localTypeAsOperandMachine is the future of localTypeAsOperand.
 type localTypeAsOperandMachine struct {
 	e       *Env
@@ -226,10 +243,10 @@ func (m *localTypeAsOperandMachine) Poll(cx *core.Context) (result core.Void, fa
 		n    int
 		next *row
 	}
-//line local.async_test.go:230
+//line local.async_test.go:247
 //line local_test.go:50
 	type count int
-//line local.async_test.go:233
+//line local.async_test.go:250
 	switch m.state {
 	case 1:
 		goto await1
@@ -415,7 +432,7 @@ await5:
 		}
 		return m.finish(nil)
 	}
-//line local.async_test.go:419
+//line local.async_test.go:436
 }
 
 // finish lets go of all that the future holds.
@@ -451,6 +468,29 @@ func (m *localTypeAsOperandMachine) Cancel() {
 	*m = localTypeAsOperandMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *localTypeAsOperandMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.localTypeAsOperand (local_test.go:54)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.localTypeAsOperand (local_test.go:59)")
+		core.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.localTypeAsOperand (local_test.go:63)")
+		core.Describe(d, m.future)
+	case 4:
+		d.Add("gentest.localTypeAsOperand (local_test.go:66)")
+		core.Describe(d, m.future)
+	case 5:
+		d.Add("gentest.localTypeAsOperand (local_test.go:68)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.localTypeAsOperand, not under way")
+	}
+}
+
 // localTypeNamesMachine is the future of localTypeNames.
 type localTypeNamesMachine struct {
 	e      *Env
@@ -473,7 +513,7 @@ func (m *localTypeNamesMachine) Poll(cx *core.Context) (result core.Void, failur
 	}
 //line local_test.go:77
 	type state struct{ n int }
-//line local.async_test.go:477
+//line local.async_test.go:517
 	switch m.state {
 	case 1:
 		goto await1
@@ -504,7 +544,7 @@ await1:
 		}
 		return m.finish(err)
 	}
-//line local.async_test.go:508
+//line local.async_test.go:548
 }
 
 // finish lets go of all that the future holds.
@@ -538,6 +578,17 @@ func (m *localTypeNamesMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = localTypeNamesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *localTypeNamesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.localTypeNames (local_test.go:83)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.localTypeNames, not under way")
+	}
 }
 
 // hiddenBesideFieldMachine is the future of hiddenBesideField.
@@ -588,7 +639,7 @@ await1:
 		m.e.Log(err2)
 		return m.finish(m.err)
 	}
-//line local.async_test.go:592
+//line local.async_test.go:643
 }
 
 // finish lets go of all that the future holds.
@@ -622,6 +673,17 @@ func (m *hiddenBesideFieldMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = hiddenBesideFieldMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *hiddenBesideFieldMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.hiddenBesideField (local_test.go:94)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.hiddenBesideField, not under way")
+	}
 }
 
 // blanksMachine is the future of blanks.
@@ -667,7 +729,7 @@ await1:
 //line local_test.go:103
 		return m.finish(err)
 	}
-//line local.async_test.go:671
+//line local.async_test.go:733
 }
 
 // finish lets go of all that the future holds.
@@ -701,6 +763,17 @@ func (m *blanksMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = blanksMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *blanksMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.blanks (local_test.go:103)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.blanks, not under way")
+	}
 }
 
 // throttleQuotaMachine is the future of quota.
@@ -757,7 +830,7 @@ endIf1:
 //line local_test.go:117
 	m.e.Log(quota)
 	return m.finish(nil)
-//line local.async_test.go:761
+//line local.async_test.go:834
 }
 
 // finish lets go of all that the future holds.
@@ -791,4 +864,15 @@ func (m *throttleQuotaMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = throttleQuotaMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *throttleQuotaMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.throttle.quota (local_test.go:115)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.throttle.quota, not under way")
+	}
 }

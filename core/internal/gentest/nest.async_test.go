@@ -140,6 +140,17 @@ func (m *sumMachine) unwind(panicked any) {
 	}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *sumMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.sum (nest_test.go:28)")
+		rt.Describe(d, m.future)
+	default:
+		d.Add("gentest.sum, not under way")
+	}
+}
+
 // callsFunctionsMachine is the future of callsFunctions.
 type callsFunctionsMachine struct {
 	e        *Env
@@ -262,7 +273,7 @@ await4:
 //line nest_test.go:41
 		return strconv.Itoa(n), err
 	}
-//line nest.async_test.go:266
+//line nest.async_test.go:277
 }
 
 // finish lets go of all that the future holds.
@@ -300,7 +311,7 @@ func (m *callsFunctionsMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:35
 		defer rescue(m.e, "caller")
-//line nest.async_test.go:304
+//line nest.async_test.go:315
 	}
 	switch at {
 	case 1, 3, 4:
@@ -310,6 +321,26 @@ func (m *callsFunctionsMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *callsFunctionsMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.callsFunctions (nest_test.go:37)")
+		rt.Describe(d, m.sumCall)
+	case 2:
+		d.Add("gentest.callsFunctions (nest_test.go:39)")
+		rt.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.callsFunctions (nest_test.go:40)")
+		rt.Describe(d, m.sumCall)
+	case 4:
+		d.Add("gentest.callsFunctions (nest_test.go:40)")
+		rt.Describe(d, m.sumCall)
+	default:
+		d.Add("gentest.callsFunctions, not under way")
 	}
 }
 
@@ -353,7 +384,7 @@ await1:
 		m.g.n += m.g.e.Must(v, err)
 		return m.finish(m.g.n, nil)
 	}
-//line nest.async_test.go:357
+//line nest.async_test.go:388
 }
 
 // finish lets go of all that the future holds.
@@ -387,6 +418,17 @@ func (m *guardPeekMachine) Cancel() {
 		rt.Cancel(m.future)
 	}
 	*m = guardPeekMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *guardPeekMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.guard.peek (nest_test.go:46)")
+		rt.Describe(d, m.future)
+	default:
+		d.Add("gentest.guard.peek, not under way")
+	}
 }
 
 // guardBumpMachine is the future of bump.
@@ -439,7 +481,7 @@ await1:
 		m.g.n += m.g.e.Must(v, err) + m.by
 		return result, nil
 	}
-//line nest.async_test.go:443
+//line nest.async_test.go:485
 }
 
 // finish lets go of all that the future holds.
@@ -477,7 +519,7 @@ func (m *guardBumpMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:52
 		defer m.g.byPointer()
-//line nest.async_test.go:481
+//line nest.async_test.go:523
 	}
 	switch at {
 	case 1:
@@ -485,6 +527,17 @@ func (m *guardBumpMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *guardBumpMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.(*guard).bump (nest_test.go:53)")
+		rt.Describe(d, &m.peekCall)
+	default:
+		d.Add("gentest.(*guard).bump, not under way")
 	}
 }
 
@@ -580,7 +633,7 @@ await3:
 //line nest_test.go:62
 		return m.finish(v, err2)
 	}
-//line nest.async_test.go:584
+//line nest.async_test.go:637
 }
 
 // finish lets go of all that the future holds.
@@ -616,6 +669,23 @@ func (m *callsMethodsMachine) Cancel() {
 		m.peekCall.Cancel()
 	}
 	*m = callsMethodsMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *callsMethodsMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.callsMethods (nest_test.go:61)")
+		rt.Describe(d, m.bumpCall)
+	case 2:
+		d.Add("gentest.callsMethods (nest_test.go:61)")
+		rt.Describe(d, m.bumpCall)
+	case 3:
+		d.Add("gentest.callsMethods (nest_test.go:62)")
+		rt.Describe(d, m.peekCall)
+	default:
+		d.Add("gentest.callsMethods, not under way")
+	}
 }
 
 // stackPushMachine is the future of push.
@@ -660,7 +730,7 @@ await1:
 		m.s.items = append(m.s.items, item)
 		return m.finish(err)
 	}
-//line nest.async_test.go:664
+//line nest.async_test.go:734
 }
 
 // finish lets go of all that the future holds.
@@ -694,6 +764,17 @@ func (m *stackPushMachine[E]) Cancel() {
 		rt.Cancel(m.future)
 	}
 	*m = stackPushMachine[E]{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *stackPushMachine[E]) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.(*stack[...]).push (nest_test.go:69)")
+		rt.Describe(d, m.future)
+	default:
+		d.Add("gentest.(*stack[...]).push, not under way")
+	}
 }
 
 // eachMachine is the future of each.
@@ -759,7 +840,7 @@ endLoop1:
 	goto done1
 done1:
 	return m.finish(m.last, err)
-//line nest.async_test.go:763
+//line nest.async_test.go:844
 }
 
 // finish lets go of all that the future holds.
@@ -793,6 +874,17 @@ func (m *eachMachine[S, E, F]) Cancel() {
 		rt.Cancel(m.future)
 	}
 	*m = eachMachine[S, E, F]{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *eachMachine[S, E, F]) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.each[...] (nest_test.go:77)")
+		rt.Describe(d, m.future)
+	default:
+		d.Add("gentest.each[...], not under way")
+	}
 }
 
 // callsGenericsMachine is the future of callsGenerics.
@@ -889,7 +981,7 @@ await3:
 //line nest_test.go:93
 		return m.finish(v, err)
 	}
-//line nest.async_test.go:893
+//line nest.async_test.go:985
 }
 
 // finish lets go of all that the future holds.
@@ -927,6 +1019,23 @@ func (m *callsGenericsMachine) Cancel() {
 		m.eachCall2.Cancel()
 	}
 	*m = callsGenericsMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *callsGenericsMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.callsGenerics (nest_test.go:91)")
+		rt.Describe(d, m.pushCall)
+	case 2:
+		d.Add("gentest.callsGenerics (nest_test.go:92)")
+		rt.Describe(d, m.eachCall)
+	case 3:
+		d.Add("gentest.callsGenerics (nest_test.go:93)")
+		rt.Describe(d, m.eachCall2)
+	default:
+		d.Add("gentest.callsGenerics, not under way")
+	}
 }
 
 // callsOtherPackageMachine is the future of callsOtherPackage.
@@ -1017,7 +1126,7 @@ await3:
 //line nest_test.go:101
 		return m.finish(v, err)
 	}
-//line nest.async_test.go:1021
+//line nest.async_test.go:1130
 }
 
 // finish lets go of all that the future holds.
@@ -1055,6 +1164,23 @@ func (m *callsOtherPackageMachine) Cancel() {
 		m.twiceCall.Cancel()
 	}
 	*m = callsOtherPackageMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *callsOtherPackageMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.callsOtherPackage (nest_test.go:99)")
+		rt.Describe(d, m.addCall)
+	case 2:
+		d.Add("gentest.callsOtherPackage (nest_test.go:100)")
+		rt.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.callsOtherPackage (nest_test.go:101)")
+		rt.Describe(d, m.twiceCall)
+	default:
+		d.Add("gentest.callsOtherPackage, not under way")
+	}
 }
 
 // recursesMachine is the future of recurses.
@@ -1096,7 +1222,7 @@ await1:
 //line nest_test.go:105
 		return m.finish(v, err)
 	}
-//line nest.async_test.go:1100
+//line nest.async_test.go:1226
 }
 
 // finish lets go of all that the future holds.
@@ -1130,6 +1256,17 @@ func (m *recursesMachine) Cancel() {
 		m.evenCall.Cancel()
 	}
 	*m = recursesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *recursesMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.recurses (nest_test.go:105)")
+		rt.Describe(d, &m.evenCall)
+	default:
+		d.Add("gentest.recurses, not under way")
+	}
 }
 
 // evenMachine is the future of even.
@@ -1212,7 +1349,7 @@ await2:
 //line nest_test.go:113
 		return v, err
 	}
-//line nest.async_test.go:1216
+//line nest.async_test.go:1353
 }
 
 // finish lets go of all that the future holds.
@@ -1250,7 +1387,7 @@ func (m *evenMachine) unwind(panicked any) {
 	if m.deferred {
 //line nest_test.go:112
 		defer m.e.Log("even", m.n)
-//line nest.async_test.go:1254
+//line nest.async_test.go:1391
 	}
 	switch at {
 	case 1:
@@ -1260,6 +1397,20 @@ func (m *evenMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *evenMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.even (nest_test.go:110)")
+		rt.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.even (nest_test.go:113)")
+		rt.Describe(d, m.oddCall)
+	default:
+		d.Add("gentest.even, not under way")
 	}
 }
 
@@ -1327,7 +1478,7 @@ await2:
 //line nest_test.go:118
 		return m.finish(m.operand+m.e.Must(v, err), nil)
 	}
-//line nest.async_test.go:1331
+//line nest.async_test.go:1482
 }
 
 // finish lets go of all that the future holds.
@@ -1365,6 +1516,20 @@ func (m *oddMachine) Cancel() {
 	*m = oddMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *oddMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.odd (nest_test.go:118)")
+		rt.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.odd (nest_test.go:118)")
+		rt.Describe(d, m.evenCall)
+	default:
+		d.Add("gentest.odd, not under way")
+	}
+}
+
 // givesPendingMachine is the future of givesPending.
 type givesPendingMachine struct {
 	nested bool // a marked function called it, and takes its error as it is
@@ -1385,7 +1550,7 @@ func (m *givesPendingMachine) Poll(cx *rt.Context) (result rt.Void, failure erro
 	m.state = -1
 //line nest_test.go:122
 	return m.finish(rt.ErrPending)
-//line nest.async_test.go:1389
+//line nest.async_test.go:1554
 }
 
 // finish lets go of all that the future holds.
@@ -1414,6 +1579,14 @@ func (m *givesPendingMachine) Cancel() {
 	}
 	m.state = -1
 	*m = givesPendingMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *givesPendingMachine) Describe(d *rt.Description) {
+	switch m.state {
+	default:
+		d.Add("gentest.givesPending, not under way")
+	}
 }
 
 // returnsPendingMachine is the future of returnsPending.
@@ -1470,7 +1643,7 @@ await2:
 //line nest_test.go:129
 		return m.finish(err)
 	}
-//line nest.async_test.go:1474
+//line nest.async_test.go:1647
 }
 
 // finish lets go of all that the future holds.
@@ -1504,4 +1677,18 @@ func (m *returnsPendingMachine) Cancel() {
 		m.givesPendingCall.Cancel()
 	}
 	*m = returnsPendingMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *returnsPendingMachine) Describe(d *rt.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.returnsPending (nest_test.go:128)")
+		rt.Describe(d, &m.givesPendingCall)
+	case 2:
+		d.Add("gentest.returnsPending (nest_test.go:129)")
+		rt.Describe(d, &m.givesPendingCall)
+	default:
+		d.Add("gentest.returnsPending, not under way")
+	}
 }

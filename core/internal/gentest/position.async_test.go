@@ -179,6 +179,20 @@ func (m *positionsMachine) unwind(panicked any) {
 	from(0)
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *positionsMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.positions (position_test.go:33)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.positions (position_test.go:42)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.positions, not under way")
+	}
+}
+
 // explodesMachine is the future of explodes.
 type explodesMachine struct {
 	p        pause
@@ -228,7 +242,7 @@ await1:
 //line position_test.go:55
 		return result, err
 	}
-//line position.async_test.go:232
+//line position.async_test.go:246
 }
 
 // finish lets go of all that the future holds.
@@ -266,7 +280,7 @@ func (m *explodesMachine) unwind(panicked any) {
 	if m.deferred {
 //line position_test.go:54
 		defer m.p.Close()
-//line position.async_test.go:270
+//line position.async_test.go:284
 	}
 	switch at {
 	case 1:
@@ -274,5 +288,16 @@ func (m *explodesMachine) unwind(panicked any) {
 	}
 	if panicked != nil {
 		panic(panicked)
+	}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *explodesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.explodes (position_test.go:55)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.explodes, not under way")
 	}
 }

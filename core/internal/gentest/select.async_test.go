@@ -134,6 +134,23 @@ func (m *keepsChoicesMachine) Cancel() {
 	*m = keepsChoicesMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *keepsChoicesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.keepsChoices (select_test.go:22)")
+		core.Describe(d, m.future2)
+	case 2:
+		d.Add("gentest.keepsChoices (select_test.go:23)")
+		core.Describe(d, m.future3)
+	case 3:
+		d.Add("gentest.keepsChoices (select_test.go:24)")
+		core.Describe(d, m.afterWaitCall)
+	default:
+		d.Add("gentest.keepsChoices, not under way")
+	}
+}
+
 // afterWaitMachine is the future of afterWait.
 type afterWaitMachine[T any] struct {
 	e       *Env
@@ -175,7 +192,7 @@ await1:
 //line select_test.go:31
 		return m.finish(m.v, err)
 	}
-//line select.async_test.go:179
+//line select.async_test.go:196
 }
 
 // finish lets go of all that the future holds.
@@ -209,4 +226,15 @@ func (m *afterWaitMachine[T]) Cancel() {
 		core.Cancel(m.future2)
 	}
 	*m = afterWaitMachine[T]{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *afterWaitMachine[T]) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.afterWait[...] (select_test.go:31)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("gentest.afterWait[...], not under way")
+	}
 }

@@ -155,6 +155,26 @@ func (m *shadowingMachine) Cancel() {
 	*m = shadowingMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *shadowingMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.shadowing (variable_test.go:33)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.shadowing (variable_test.go:35)")
+		core.Describe(d, m.future)
+	case 3:
+		d.Add("gentest.shadowing (variable_test.go:39)")
+		core.Describe(d, m.future)
+	case 4:
+		d.Add("gentest.shadowing (variable_test.go:41)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.shadowing, not under way")
+	}
+}
+
 // awkwardNamesMachine is the future of awkwardNames.
 type awkwardNamesMachine struct {
 	e       *Env
@@ -249,7 +269,7 @@ endLoop1:
 //line not.go:1
 	$text`)
 	return result2, nil
-//line variable.async_test.go:253
+//line variable.async_test.go:273
 }
 
 // finish lets go of all that the future holds.
@@ -299,6 +319,17 @@ func (m2 *awkwardNamesMachine) unwind(panicked any) {
 		}
 	}
 	from(0)
+}
+
+// Describe says where the future waits, in a task dump.
+func (m2 *awkwardNamesMachine) Describe(d *core.Description) {
+	switch m2.state {
+	case 1:
+		d.Add("gentest.awkwardNames (variable_test.go:53)")
+		core.Describe(d, m2.future)
+	default:
+		d.Add("gentest.awkwardNames, not under way")
+	}
 }
 
 // capturesMachine is the future of captures.
@@ -394,7 +425,7 @@ await2:
 	}
 done1:
 	return m.finish(*m.n, m.unnamed)
-//line variable.async_test.go:398
+//line variable.async_test.go:429
 }
 
 // finish lets go of all that the future holds.
@@ -430,6 +461,20 @@ func (m *capturesMachine) Cancel() {
 		core.Cancel(m.future2)
 	}
 	*m = capturesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *capturesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.captures (variable_test.go:67)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.captures (variable_test.go:77)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("gentest.captures, not under way")
+	}
 }
 
 // loopVariablesMachine is the future of loopVariables.
@@ -542,7 +587,7 @@ endLoop2:
 //line variable_test.go:95
 	m.e.Log(*m.pointers[0], *m.pointers[1])
 	return m.finish(nil)
-//line variable.async_test.go:546
+//line variable.async_test.go:591
 }
 
 // finish lets go of all that the future holds.
@@ -576,6 +621,20 @@ func (m *loopVariablesMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = loopVariablesMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *loopVariablesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.loopVariables (variable_test.go:86)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.loopVariables (variable_test.go:93)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.loopVariables, not under way")
+	}
 }
 
 // addressesMachine is the future of addresses.
@@ -631,7 +690,7 @@ await1:
 		fmt.Fprint(m.text, order.Uint16((*m.array)[:]), *m.pair)
 		return m.finish((*m.text).String(), err)
 	}
-//line variable.async_test.go:635
+//line variable.async_test.go:694
 }
 
 // finish lets go of all that the future holds.
@@ -667,6 +726,17 @@ func (m *addressesMachine) Cancel() {
 	*m = addressesMachine{state: -1}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *addressesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.addresses (variable_test.go:106)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("gentest.addresses, not under way")
+	}
+}
+
 // localTypesMachine is the future of localTypes.
 type localTypesMachine struct {
 	e       *Env
@@ -697,13 +767,13 @@ func (m *localTypesMachine) Poll(cx *core.Context) (result any, failure error) {
 		zero = iota
 		size
 	)
-//line variable.async_test.go:701
+//line variable.async_test.go:771
 //line variable_test.go:123
 	type point struct{ x, y int }
-//line variable.async_test.go:704
+//line variable.async_test.go:774
 //line variable_test.go:124
 	type path = [size + 1]point
-//line variable.async_test.go:707
+//line variable.async_test.go:777
 	waiting := false
 	defer func() {
 		if !waiting {
@@ -780,7 +850,7 @@ await2:
 endLoop1:
 //line variable_test.go:132
 	return (*m.all.(*[2]point)), nil
-//line variable.async_test.go:784
+//line variable.async_test.go:854
 }
 
 // finish lets go of all that the future holds.
@@ -832,6 +902,20 @@ func (m *localTypesMachine) unwind(panicked any) {
 		}
 	}
 	from(0)
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *localTypesMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("gentest.localTypes (variable_test.go:129)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("gentest.localTypes (variable_test.go:130)")
+		core.Describe(d, m.future2)
+	default:
+		d.Add("gentest.localTypes, not under way")
+	}
 }
 
 // evaluationOrderMachine is the future of evaluationOrder.
@@ -1106,7 +1190,7 @@ await11:
 //line variable_test.go:146
 		return m2.finish(m2.operand10, errors.Join(m2.err2, err3))
 	}
-//line variable.async_test.go:1110
+//line variable.async_test.go:1194
 }
 
 // finish lets go of all that the future holds.
@@ -1140,6 +1224,47 @@ func (m2 *evaluationOrderMachine) Cancel() {
 		core.Cancel(m2.future)
 	}
 	*m2 = evaluationOrderMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m2 *evaluationOrderMachine) Describe(d *core.Description) {
+	switch m2.state {
+	case 1:
+		d.Add("gentest.evaluationOrder (variable_test.go:138)")
+		core.Describe(d, m2.future)
+	case 2:
+		d.Add("gentest.evaluationOrder (variable_test.go:139)")
+		core.Describe(d, m2.future)
+	case 3:
+		d.Add("gentest.evaluationOrder (variable_test.go:140)")
+		core.Describe(d, m2.future)
+	case 4:
+		d.Add("gentest.evaluationOrder (variable_test.go:140)")
+		core.Describe(d, m2.future)
+	case 5:
+		d.Add("gentest.evaluationOrder (variable_test.go:141)")
+		core.Describe(d, m2.future)
+	case 6:
+		d.Add("gentest.evaluationOrder (variable_test.go:141)")
+		core.Describe(d, m2.future)
+	case 7:
+		d.Add("gentest.evaluationOrder (variable_test.go:143)")
+		core.Describe(d, m2.future)
+	case 8:
+		d.Add("gentest.evaluationOrder (variable_test.go:143)")
+		core.Describe(d, m2.future)
+	case 9:
+		d.Add("gentest.evaluationOrder (variable_test.go:145)")
+		core.Describe(d, m2.future)
+	case 10:
+		d.Add("gentest.evaluationOrder (variable_test.go:146)")
+		core.Describe(d, m2.future)
+	case 11:
+		d.Add("gentest.evaluationOrder (variable_test.go:146)")
+		core.Describe(d, m2.future)
+	default:
+		d.Add("gentest.evaluationOrder, not under way")
+	}
 }
 
 // declarationsMachine is the future of declarations.
@@ -1263,7 +1388,7 @@ await5:
 		m.e.Log(err, fmt.Sprintf("%T %T %T", m.b, m.c, m.f), m.a, m.b, m.d, m.ok)
 		return m.finish(nil)
 	}
-//line variable.async_test.go:1267
+//line variable.async_test.go:1392
 }
 
 // finish lets go of all that the future holds.
@@ -1297,4 +1422,27 @@ func (m *declarationsMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = declarationsMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *declarationsMachine) Describe(d2 *core.Description) {
+	switch m.state {
+	case 1:
+		d2.Add("gentest.declarations (variable_test.go:152)")
+		core.Describe(d2, m.future)
+	case 2:
+		d2.Add("gentest.declarations (variable_test.go:156)")
+		core.Describe(d2, m.future)
+	case 3:
+		d2.Add("gentest.declarations (variable_test.go:157)")
+		core.Describe(d2, m.future)
+	case 4:
+		d2.Add("gentest.declarations (variable_test.go:158)")
+		core.Describe(d2, m.future)
+	case 5:
+		d2.Add("gentest.declarations (variable_test.go:161)")
+		core.Describe(d2, m.future)
+	default:
+		d2.Add("gentest.declarations, not under way")
+	}
 }

@@ -24,3 +24,9 @@ func Sleep(int) *Timer                                { return nil }
 func (t *Timer) Reset() *Timer                        { return t }
 func Cancel[F any](F)                                 {}
 func Final(err error) error                           { return err }
+
+type Description struct{}
+
+func (*Description) Add(string) {}
+
+func Describe[F any](*Description, F) {}

@@ -126,6 +126,20 @@ func (m *TwiceMachine[F]) unwind(panicked any) {
 	}
 }
 
+// Describe says where the future waits, in a task dump.
+func (m *TwiceMachine[F]) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("other.Twice[...] (other.go:11)")
+		core.Describe(d, m.future)
+	case 2:
+		d.Add("other.Twice[...] (other.go:12)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("other.Twice[...], not under way")
+	}
+}
+
 // CounterAddMachine is the future of Add.
 type CounterAddMachine struct {
 	c      *Counter
@@ -168,7 +182,7 @@ await1:
 		m.c.Total += n
 		return m.finish(err)
 	}
-//line other.async.go:172
+//line other.async.go:186
 }
 
 // finish lets go of all that the future holds.
@@ -202,4 +216,15 @@ func (m *CounterAddMachine) Cancel() {
 		core.Cancel(m.future)
 	}
 	*m = CounterAddMachine{state: -1}
+}
+
+// Describe says where the future waits, in a task dump.
+func (m *CounterAddMachine) Describe(d *core.Description) {
+	switch m.state {
+	case 1:
+		d.Add("other.(*Counter).Add (other.go:23)")
+		core.Describe(d, m.future)
+	default:
+		d.Add("other.(*Counter).Add, not under way")
+	}
 }

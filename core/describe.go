@@ -1,0 +1,139 @@
+package core
+
+import (
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// A Describer is a future that says what it waits for, in [DumpTasks]. The
+// futures of rouse and of asyncgen all do. Any other appears as its [TaskName].
+type Describer interface {
+	// Describe adds lines with [Description.Add], and passes the call on to the
+	// futures that it waits for with [Describe]. It runs on the future's executor,
+	// between polls or before the first, and changes nothing.
+	Describe(d *Description)
+}
+
+// A Description is the text that says where one task waits. Tasks with the same
+// text are counted together, so it should not hold addresses or times.
+type Description struct {
+	ex    *Executor
+	text  []byte
+	depth int
+	lines int
+}
+
+// maxLines bounds the work for one task, however deep or wide its futures are.
+const maxLines = 64
+
+// Add adds a line. What the future describes after it is indented beneath it.
+func (d *Description) Add(line string) {
+	if d.lines++; d.lines > maxLines {
+		return
+	}
+	if d.lines == maxLines {
+		line = "(the rest is left out)"
+	}
+	for range d.depth {
+		d.text = append(d.text, "  "...)
+	}
+	d.text = append(append(d.text, line...), '\n')
+	d.depth++
+}
+
+// Describe calls f's Describe method or, if it has none, adds its [TaskName].
+func Describe[F any](d *Description, f F) {
+	if d.lines >= maxLines {
+		return
+	}
+	depth := d.depth
+	if describer, ok := any(f).(Describer); ok {
+		describer.Describe(d)
+	} else {
+		d.Add(TaskName(f))
+	}
+	d.depth = depth
+}
+
+// of describes t. The text is valid until the next call.
+func (d *Description) of(t *Task) (text []byte) {
+	d.text, d.depth, d.lines = d.text[:0], 0, 0
+	defer func() {
+		if value := recover(); value != nil { // one faulty method must not cost the whole dump
+			d.Add(fmt.Sprintf("(Describe panicked: %v)", value))
+		}
+		text = d.text
+	}()
+	if t.body.describe(d); d.lines == 0 {
+		d.Add(t.body.name())
+	}
+	return
+}
+
+// addPlace adds a place in the source, in the form that asyncgen writes too.
+func (d *Description) addPlace(function, file string, line int) {
+	// Only the package's path is cut: a generic function's name has no slash of its own.
+	d.Add(fmt.Sprintf("%s (%s:%d)", path.Base(function), path.Base(file), line))
+}
+
+// Describe implements [Describer].
+func (t *Timer) Describe(d *Description) { d.Add("a timer") }
+
+// Describe implements [Describer].
+func (f TickFuture) Describe(d *Description) { d.Add("the tick of an Interval") }
+
+// Describe implements [Describer].
+func (y YieldFuture) Describe(d *Description) { d.Add("its turn, after Yield") }
+
+// Describe implements [Describer].
+func (s *Shared[T]) Describe(d *Description) { d.Add("the result of a Shared") }
+
+// Describe implements [Describer].
+func (h *JoinHandle[T]) Describe(d *Description) {
+	if t := h.task; t.ex == d.ex && !t.Done() { // otherwise its future may be gone
+		d.Add("the end of the task " + path.Base(t.body.name()))
+	} else {
+		d.Add("the end of a task")
+	}
+}
+
+// Describe names the function, and where it is declared.
+func (f PollFunc[T]) Describe(d *Description) {
+	fn := funcOf(f)
+	file, line := fn.FileLine(fn.Entry())
+	d.addPlace(fn.Name(), file, line)
+}
+
+// Describe gives the calls on the body's stack, and what the last one awaits.
+func (c *Coroutine[T]) Describe(d *Description) {
+	if c.co == nil {
+		d.Add(path.Base(c.TaskName()) + ", not under way")
+		return
+	}
+	at := c.co.inspect()
+	var calls []runtime.Frame
+	for frames, more := runtime.CallersFrames(at.stack[:at.depth]), true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); !isPlumbing(f.Function) {
+			calls = append(calls, f)
+		}
+	}
+	for _, f := range slices.Backward(calls) {
+		d.addPlace(f.Function, f.File, f.Line)
+	}
+	Describe(d, at.future)
+}
+
+// isPlumbing reports whether a function is one of those that every body's stack
+// begins and ends with.
+func isPlumbing(function string) bool {
+	for _, prefix := range []string{corePackage, "iter.", "runtime."} {
+		if strings.HasPrefix(function, prefix) {
+			return true
+		}
+	}
+	return false
+}

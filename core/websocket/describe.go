@@ -1,0 +1,17 @@
+//go:build unix
+
+package websocket
+
+import "github.com/rouse-rt/rouse/core"
+
+// These methods say what each future waits for, in a task dump.
+
+// Describe implements [core.Describer].
+func (ReadFuture) Describe(d *core.Description) { d.Add("the read of a WebSocket message") }
+
+// Describe implements [core.Describer].
+func (WriteFuture) Describe(d *core.Description) { d.Add("the write of a WebSocket message") }
+
+func (s *session) Describe(d *core.Description) { core.Describe(d, s.handler) }
+
+func (*greeting) Describe(d *core.Description) { d.Add("the write of a WebSocket handshake") }
