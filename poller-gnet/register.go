@@ -58,11 +58,28 @@ func (p *poller) add(fd int, t core.Token) error {
 		}
 	}
 	s := p.slot(fd)
-	if err := p.loop.AddReadWrite(&s.attachment, true); err != nil {
+	if err := watch(p.loop, &s.attachment); err != nil {
 		return err
 	}
 	s.token, s.registered = t, true
 	return nil
+}
+
+// A watcher is the part of gnet's loop that watch needs.
+type watcher interface {
+	AddRead(a *netpoll.PollAttachment, edgeTriggered bool) error
+	AddReadWrite(a *netpoll.PollAttachment, edgeTriggered bool) error
+}
+
+// watch asks for both directions, or for reading if kqueue has no write filter for
+// the descriptor. A pipe whose other end is closed refuses one with EPIPE, and its
+// read filter reports the end. A BPF device refuses one with EINVAL.
+func watch(loop watcher, a *netpoll.PollAttachment) error {
+	err := loop.AddReadWrite(a, true)
+	if errors.Is(err, unix.EPIPE) || errors.Is(err, unix.EINVAL) {
+		return loop.AddRead(a, true)
+	}
+	return err
 }
 
 // slot returns nil if fd has no page yet. The caller holds mu.

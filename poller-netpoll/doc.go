@@ -8,6 +8,7 @@
 // netpoll never stops a loop. Each one's goroutine and descriptors outlive
 // Close, and on Linux netpoll lets child processes inherit those descriptors.
 //
-// It is for macOS, and 64-bit Linux and FreeBSD; only Linux has been run.
-// Elsewhere New fails with [errors.ErrUnsupported].
+// It is for macOS and 64-bit Linux; only Linux has been run. Elsewhere New fails
+// with [errors.ErrUnsupported]. That includes FreeBSD, whose kernel strips from
+// each event the EV_ENABLE flag that netpoll waits for.
 package netpollpoller

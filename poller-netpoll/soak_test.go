@@ -1,4 +1,4 @@
-//go:build soak && (darwin || ((freebsd || linux) && (amd64 || arm64 || loong64 || riscv64)))
+//go:build soak && (darwin || (linux && (amd64 || arm64 || loong64 || riscv64)))
 
 package netpollpoller_test
 

@@ -1,4 +1,4 @@
-//go:build !(darwin || ((freebsd || linux) && (amd64 || arm64 || loong64 || riscv64)))
+//go:build !(darwin || (linux && (amd64 || arm64 || loong64 || riscv64)))
 
 package netpollpoller
 

@@ -39,8 +39,9 @@ type poll struct {
 }
 
 type watch struct {
-	token core.Token
-	armed core.Interest
+	token   core.Token
+	armed   core.Interest
+	refused bool // poll(2) gave POLLNVAL, as macOS does for some devices
 }
 
 func (p *poll) Register(fd int, t core.Token) error {
@@ -57,7 +58,11 @@ func (p *poll) Arm(fd int, t core.Token, i core.Interest) error {
 	if !ok || w.token != t {
 		return nil // another goroutine has just deregistered it
 	}
-	p.watches[fd] = watch{t, w.armed | i}
+	if w.refused { // it would be reported again at once, for ever
+		return os.NewSyscallError("poll", unix.EINVAL)
+	}
+	w.armed |= i
+	p.watches[fd] = w
 	return p.interrupt()
 }
 
@@ -137,7 +142,9 @@ func (p *poll) collect(events []core.Event) (n int) {
 		}
 		fd, ready := int(p.fds[i].Fd), readiness(p.fds[i].Revents)
 		if w, ok := p.watches[fd]; ok && w.token == p.tokens[i] { // rule 5
-			p.watches[fd] = watch{w.token, w.armed &^ ready}
+			w.armed &^= ready
+			w.refused = p.fds[i].Revents&unix.POLLNVAL != 0
+			p.watches[fd] = w
 			events[n] = core.Event{Token: w.token, Ready: ready}
 			n++
 		}

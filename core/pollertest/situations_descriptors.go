@@ -39,7 +39,7 @@ func addrPort(addr unix.Sockaddr) netip.AddrPort {
 	return netip.AddrPortFrom(netip.AddrFrom4(loopback), uint16(addr.(*unix.SockaddrInet4).Port))
 }
 
-// swamped makes a listener whose backlog is full. TCP leaves further dials unanswered.
+// swamped makes a listener whose backlog is full.
 func (s *stage) swamped(family int, addr unix.Sockaddr) unix.Sockaddr {
 	s.t.Helper()
 	ln := s.socket(family, unix.SOCK_STREAM)
@@ -52,9 +52,28 @@ func (s *stage) swamped(family int, addr unix.Sockaddr) unix.Sockaddr {
 	return addr
 }
 
-func (s *stage) unanswered() string {
+// unanswered returns an address whose dials get no reply, if the system can make
+// one. Linux ignores a dial to a full backlog; FreeBSD answers it and then resets it.
+func (s *stage) unanswered() (address string, ok bool) {
 	s.t.Helper()
-	return addrPort(s.swamped(unix.AF_INET, &unix.SockaddrInet4{Addr: loopback})).String()
+	addr := s.swamped(unix.AF_INET, &unix.SockaddrInet4{Addr: loopback})
+	if s.answers(addr) {
+		s.t.Log("This system answers dials to a full backlog, so unanswered dials are not checked.")
+		return "", false
+	}
+	return addrPort(addr).String(), true
+}
+
+// answers reports whether a dial to addr soon succeeds or fails.
+func (s *stage) answers(addr unix.Sockaddr) bool {
+	s.t.Helper()
+	probe := s.socket(unix.AF_INET, unix.SOCK_STREAM)
+	defer probe.close()
+	if unix.Connect(probe.fd, addr) != unix.EINPROGRESS {
+		return true
+	}
+	time.Sleep(20 * time.Millisecond)
+	return unix.Connect(probe.fd, addr) != unix.EALREADY
 }
 
 func dials(d netio.Dialer, network, address string) func(*core.Co) error {
@@ -77,7 +96,7 @@ func number(c syscall.Conn) (fd int, err error) {
 }
 
 func reusedNumber(s *stage) {
-	unanswered := s.unanswered()
+	unanswered, hasUnanswered := s.unanswered()
 	for round := range 16 {
 		e, oldPeer := s.socketPair()
 		next, nextPeer := s.socketPair()
@@ -93,7 +112,7 @@ func reusedNumber(s *stage) {
 			time.Sleep(time.Duration(round/2) * 50 * time.Microsecond)
 			return errors.Join(err, old.Close())
 		}
-		if round%2 == 0 {
+		if round%2 == 0 || !hasUnanswered {
 			heir := s.start(func(co *core.Co) error {
 				if err := retire(); err != nil {
 					return err
@@ -193,7 +212,7 @@ func openDuplicate(s *stage) {
 func failedDials(s *stage) {
 	// A client's port has no listener, and nobody else can take it.
 	client, _ := s.netPair()
-	unanswered := s.unanswered()
+	unanswered, hasUnanswered := s.unanswered()
 	dir, err := os.MkdirTemp("", "rouse") // a socket's path must be short
 	s.must(err, "making a directory")
 	defer func() { s.must(os.RemoveAll(dir), "removing a directory") }()
@@ -209,6 +228,9 @@ func failedDials(s *stage) {
 		{"a dial that times out", "tcp", unanswered, 5 * time.Millisecond},
 		{"a dial to a full Unix backlog", "unix", path, 0},
 	} {
+		if to.address == unanswered && !hasUnanswered {
+			continue
+		}
 		c, want := net.DialTimeout(to.network, to.address, to.timeout)
 		if want == nil {
 			s.closeLater(c)
@@ -219,9 +241,11 @@ func failedDials(s *stage) {
 			s.fatalf("%s gave %T %q, want %T %q.", to.what, got, got, want, want)
 		}
 	}
-	dial := s.start(dials(netio.Dialer{}, "tcp", unanswered))
-	dial.Abort()
-	s.ends(dial, "a cancelled dial", core.ErrCanceled)
+	if hasUnanswered {
+		dial := s.start(dials(netio.Dialer{}, "tcp", unanswered))
+		dial.Abort()
+		s.ends(dial, "a cancelled dial", core.ErrCanceled)
+	}
 	// Looked at once, so that no finalizer has time to hide a leak.
 	if leaked := descriptorsSince(before); countSockets(leaked) > 0 {
 		s.fatalf("failed dials left sockets open, among descriptors %v.", leaked)
