@@ -20,9 +20,10 @@ import (
 // changes it.
 const DefaultHandshakeTimeout = 10 * time.Second
 
-// A Handshake is a future for a [TLSConn]. The cryptography, and the callbacks of
-// the tls.Config, run on a goroutine that ends with the handshake. If it fails,
-// times out (os.ErrDeadlineExceeded) or is cancelled, it closes the connection.
+// A Handshake is a future for a [TLSConn]. Its cryptography, and the callbacks of
+// the tls.Config that it calls, run on a goroutine that ends with the handshake;
+// [TLSClient] names a callback that comes later. If it fails, times out
+// (os.ErrDeadlineExceeded) or is cancelled, it closes the connection.
 type Handshake struct {
 	conn    *TLSConn
 	stock   *stockTLS // its tls.Conn is made with the goroutine
@@ -52,6 +53,9 @@ func TLSServer(c Conn, config *tls.Config) *Handshake {
 // TLSClient returns the client's side of a handshake on c, which it owns. As for
 // tls.Client, config has ServerName or InsecureSkipVerify. Renegotiation is not
 // supported.
+//
+// In TLS 1.3 session tickets arrive after the handshake, so a read calls the Put of
+// config.ClientSessionCache, on the executor. It must not block.
 func TLSClient(c Conn, config *tls.Config) *Handshake {
 	h := newHandshake(c, config)
 	if config != nil && config.Renegotiation != tls.RenegotiateNever {
