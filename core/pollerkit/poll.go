@@ -20,7 +20,7 @@ func NewPoll() (core.Poller, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &poll{bell: bell, watches: map[int]watch{}}, nil
+	return &poll{bell: bell, watches: map[int]watch{}, refused: map[int]bool{}}, nil
 }
 
 // poll makes level-triggered poll(2) one-shot: a report disarms what it
@@ -30,7 +30,8 @@ type poll struct {
 
 	mu       sync.Mutex
 	watches  map[int]watch
-	asleep   bool // Wait has taken its copy of watches, and may be blocked
+	refused  map[int]bool // watches that gave POLLNVAL, as some devices do on macOS
+	asleep   bool         // Wait has taken its copy of watches, and may be blocked
 	notified bool
 
 	// Only Wait touches these: the bell, then the armed descriptors.
@@ -39,9 +40,8 @@ type poll struct {
 }
 
 type watch struct {
-	token   core.Token
-	armed   core.Interest
-	refused bool // poll(2) gave POLLNVAL, as macOS does for some devices
+	token core.Token
+	armed core.Interest
 }
 
 func (p *poll) Register(fd int, t core.Token) error {
@@ -58,17 +58,17 @@ func (p *poll) Arm(fd int, t core.Token, i core.Interest) error {
 	if !ok || w.token != t {
 		return nil // another goroutine has just deregistered it
 	}
-	if w.refused { // it would be reported again at once, for ever
+	if p.refused[fd] { // it would be reported again at once, for ever
 		return os.NewSyscallError("poll", unix.EINVAL)
 	}
-	w.armed |= i
-	p.watches[fd] = w
+	p.watches[fd] = watch{t, w.armed | i}
 	return p.interrupt()
 }
 
 func (p *poll) Deregister(fd int) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	delete(p.refused, fd)
 	delete(p.watches, fd)
 	return p.interrupt() // a blocked poll(2) would keep the socket open
 }
@@ -142,11 +142,12 @@ func (p *poll) collect(events []core.Event) (n int) {
 		}
 		fd, ready := int(p.fds[i].Fd), readiness(p.fds[i].Revents)
 		if w, ok := p.watches[fd]; ok && w.token == p.tokens[i] { // rule 5
-			w.armed &^= ready
-			w.refused = p.fds[i].Revents&unix.POLLNVAL != 0
-			p.watches[fd] = w
+			p.watches[fd] = watch{w.token, w.armed &^ ready}
 			events[n] = core.Event{Token: w.token, Ready: ready}
 			n++
+		}
+		if w, ok := p.watches[fd]; ok && w.token == p.tokens[i] && p.fds[i].Revents&unix.POLLNVAL != 0 {
+			p.refused[fd] = true
 		}
 	}
 	return n
