@@ -39,7 +39,7 @@ func Coexist(t *testing.T, newPoller func() (core.Poller, error), addr string, s
 	first.start(func(co *core.Co) error {
 		err := reads(c, "!")(co)
 		close(blocked)
-		<-thawed // this blocks the whole executor
+		<-thawed //rousevet:ignore blocking this is to block the whole executor
 		return err
 	})
 	first.say(peer, "!")

@@ -11,7 +11,7 @@ const ignoreDirective = "//rousevet:ignore"
 
 // ignored reports whether a comment silences this analyzer at pos.
 func (p *pass) ignored(pos token.Pos) bool {
-	file := p.files[slices.IndexFunc(p.files, func(f *ast.File) bool { return f.FileStart <= pos && pos <= f.FileEnd })]
+	file := p.fileOf(pos)
 	for _, decl := range file.Decls {
 		if fn, ok := decl.(*ast.FuncDecl); ok && contains(fn, pos) && fn.Doc != nil && slices.ContainsFunc(fn.Doc.List, p.silences) {
 			return true

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	corePath = "github.com/rouse-rt/rouse/core"
+	corePath   = "github.com/rouse-rt/rouse/core"
+	futurePath = corePath + "/future"
 
 	coType      = corePath + ".Co"
 	contextType = corePath + ".Context"
@@ -52,3 +53,34 @@ func isFuture(t types.Type) bool {
 
 // callee returns the function, variable or built-in that a call names, or nil.
 func (p *pass) callee(call *ast.CallExpr) types.Object { return typeutil.Callee(p.TypesInfo, call) }
+
+// funcName returns "path.Func" or "path.Type.Method" for a function, or "". A
+// promoted method has the name that it was declared with.
+func funcName(obj types.Object) string {
+	fn, ok := obj.(*types.Func)
+	if !ok || fn.Pkg() == nil {
+		return ""
+	}
+	if recv := fn.Signature().Recv(); recv != nil {
+		return typeName(recv.Type()) + "." + fn.Name()
+	}
+	return fn.Pkg().Path() + "." + fn.Name()
+}
+
+func (p *pass) calleeName(call *ast.CallExpr) string { return funcName(p.callee(call)) }
+
+// builtin returns the name of the built-in function that is called, or "".
+func (p *pass) builtin(call *ast.CallExpr) string {
+	if b, ok := p.callee(call).(*types.Builtin); ok {
+		return b.Name()
+	}
+	return ""
+}
+
+// receiver returns the x of a call x.f(), or nil.
+func receiver(call *ast.CallExpr) ast.Expr {
+	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
+		return sel.X
+	}
+	return nil
+}

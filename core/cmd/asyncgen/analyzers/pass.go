@@ -115,3 +115,7 @@ func (p *pass) report(n ast.Node, format string, args ...any) {
 }
 
 func (p *pass) line(pos token.Pos) int { return p.Fset.Position(pos).Line }
+
+func (p *pass) fileOf(pos token.Pos) *ast.File {
+	return p.files[slices.IndexFunc(p.files, func(f *ast.File) bool { return f.FileStart <= pos && pos <= f.FileEnd })]
+}

@@ -1,0 +1,5 @@
+package unawaited
+
+func inTest() {
+	made() // want `the future of made is never awaited`
+}
