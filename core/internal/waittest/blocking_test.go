@@ -70,7 +70,7 @@ var blockingCalls = []blockingCall{
 	{"SubscriptionFuture.Wait", "the subscription's Recv", func(t *testing.T, _ *core.Executor) func() error {
 		b := tasksync.NewBroadcast[int](1)
 		s := b.Subscribe()
-		b.Publish(1)
+		require.NoError(t, b.Publish(1))
 		return func() error { return errorOf(s.Recv().Wait(t.Context())) }
 	}},
 	{"AcquireFuture.Wait", "Lock", func(t *testing.T, _ *core.Executor) func() error {
