@@ -53,8 +53,7 @@ func runTask(t *testing.T, task core.Future[core.Void]) {
 	defer ex.Close()
 	limit := time.AfterFunc(timeLimit, func() {
 		defer ex.Close()
-		tasks, _ := ex.Tasks().Wait() // none, if they have ended at this very moment
-		t.Errorf("tasks are still waiting after %v: %v", timeLimit, tasks)
+		t.Errorf("tasks are still waiting after %v:\n%v", timeLimit, core.DumpTasks(ex))
 	})
 	_, err := core.BlockOn(ex, task)
 	if inTime := limit.Stop(); inTime && err != nil && !t.Failed() {

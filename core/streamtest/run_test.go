@@ -28,7 +28,7 @@ func TestFailingSeedSaysHowToReplay(t *testing.T) {
 		{"error", "unexpected EOF", func(*testing.T, *core.Co) error { return io.ErrUnexpectedEOF }},
 		{"t's Fatal (a+b)", "wrong reply", func(t *testing.T, _ *core.Co) error { t.Fatal("wrong reply"); return nil }},
 		{"panic", "task panicked: oops", func(*testing.T, *core.Co) error { panic("oops") }},
-		{"hang", "still waiting", func(_ *testing.T, co *core.Co) error { return core.Do(co, never) }},
+		{"hang", "future.Never", func(_ *testing.T, co *core.Co) error { return core.Do(co, never) }},
 		{"task left", "still waiting", func(_ *testing.T, co *core.Co) error { core.Spawn(co.Context(), never); return nil }},
 		{"goroutine left", "deadlock", func(*testing.T, *core.Co) error { go func() { select {} }(); return nil }},
 	} {
