@@ -33,7 +33,7 @@ func findStaleFrames(p *pass) {
 					p.checkUse(n.(ast.Expr), loans)
 				}
 			case *ast.CallExpr:
-				endLoans(loans, p.readersOf(n, map[*ast.BlockStmt]bool{}), n.Pos())
+				endLoans(loans, p.readersOf(n, map[*ast.CallExpr]bool{}), n.Pos())
 				if p.dropsFrames(n) {
 					loans.remove(func(l loan) bool { return l.holder.within(p.placeOf(n.Args[0])) })
 				}

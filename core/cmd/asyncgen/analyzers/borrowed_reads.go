@@ -29,7 +29,7 @@ func (p *pass) makesRead(call *ast.CallExpr) bool {
 
 // readersOf returns the readers whose loans a call ends. A read counts when it is
 // polled, not when its future is made.
-func (p *pass) readersOf(call *ast.CallExpr, seen map[*ast.BlockStmt]bool) (readers []place) {
+func (p *pass) readersOf(call *ast.CallExpr, seen map[*ast.CallExpr]bool) (readers []place) {
 	if slices.Contains(endLoansAtOnce, p.calleeName(call)) {
 		return []place{p.placeOf(receiver(call))}
 	}
@@ -42,11 +42,10 @@ func (p *pass) readersOf(call *ast.CallExpr, seen map[*ast.BlockStmt]bool) (read
 		return readers
 	}
 	fn, ok := p.called(call)
-	if !ok || seen[fn.body] {
+	if !ok || seen[call] {
 		return nil
 	}
-	seen[fn.body] = true
-	defer delete(seen, fn.body)
+	seen[call] = true
 	evaluate(fn.body, func(n ast.Node) {
 		if inner, ok := n.(*ast.CallExpr); ok && p.mayRead(inner) {
 			for _, reader := range p.readersOf(inner, seen) {

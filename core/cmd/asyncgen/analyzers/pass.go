@@ -23,7 +23,6 @@ type pass struct {
 
 // A function is a declaration or a literal, with a body.
 type function struct {
-	recv *ast.FieldList
 	typ  *ast.FuncType
 	body *ast.BlockStmt
 }
@@ -75,9 +74,9 @@ func isOutput(file *ast.File) bool {
 func asFunction(n ast.Node) (_ function, ok bool) {
 	switch n := n.(type) {
 	case *ast.FuncDecl:
-		return function{n.Recv, n.Type, n.Body}, n.Body != nil
+		return function{n.Type, n.Body}, n.Body != nil
 	case *ast.FuncLit:
-		return function{nil, n.Type, n.Body}, true
+		return function{n.Type, n.Body}, true
 	}
 	return function{}, false
 }
