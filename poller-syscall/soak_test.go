@@ -1,4 +1,4 @@
-//go:build soak && (darwin || dragonfly || freebsd || linux || netbsd || openbsd)
+//go:build soak && (darwin || dragonfly || freebsd || linux || netbsd || openbsd || windows)
 
 package syscallpoller_test
 

@@ -1,5 +1,3 @@
-//go:build unix
-
 package netio_test
 
 import (
@@ -14,9 +12,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/internal/testkit"
 	"github.com/rouse-rt/rouse/core/netio"
 )
@@ -122,7 +120,7 @@ func TestDefaultsAndControl(t *testing.T) {
 	control := func(network, _ string, c syscall.RawConn) error {
 		calls = append(calls, network)
 		return c.Control(func(fd uintptr) {
-			_, err := syscall.Getpeername(int(fd))
+			_, err := sock.Getpeername(int(fd))
 			assert.Error(t, err, "not connected yet")
 		})
 	}
@@ -139,23 +137,4 @@ func TestDefaultsAndControl(t *testing.T) {
 		})
 	}
 	assert.Equal(t, []string{"tcp4", "tcp4", "tcp4", "tcp4"}, calls)
-}
-
-func TestUnixStream(t *testing.T) {
-	testkit.NoLeaks(t)
-	path := socketPath(t)
-	ln := listen(t, "unix", path)
-	run(t, func(co *core.Co) {
-		client, served := keep(t, await(t, co, netio.Dial("unix", path))), keep(t, await(t, co, ln.Accept()))
-		await(t, co, client.WriteAll([]byte("hi")))
-		assert.Equal(t, "hi", string(await(t, co, served.Borrow()).Bytes()))
-		assert.Equal(t, path, client.RemoteAddr().String())
-		assert.Equal(t, path, served.LocalAddr().String())
-		assert.Equal(t, "unix", served.RemoteAddr().Network())
-
-		must(t, ln.Close())
-		assert.NoFileExists(t, path)
-		_, want := net.Dial("unix", path)
-		require.EqualError(t, core.Do(co, netio.Dial("unix", path)), want.Error())
-	})
 }

@@ -1,5 +1,3 @@
-//go:build unix
-
 package netio
 
 import (
@@ -11,6 +9,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/output"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // Close ends the connection without waiting; tasks that wait for it get
@@ -124,9 +123,7 @@ func (c *Conn) abort(level slog.Level, reason error) error {
 
 // resetOnClose keeps the peer from taking what it got for the whole.
 func (c *Conn) resetOnClose() {
-	_ = c.call(func(fd int) error { // it fails for what cannot be reset
-		return syscall.SetsockoptLinger(fd, syscall.SOL_SOCKET, syscall.SO_LINGER, &syscall.Linger{Onoff: 1})
-	})
+	_ = c.call(sock.ResetOnClose) // it fails for what cannot be reset
 }
 
 // finishClose frees the descriptor. It needs mu, and unlocks it.
@@ -189,7 +186,7 @@ func (c *Conn) CloseRead() error {
 }
 
 func (c *Conn) shutdown(how int) error {
-	err := c.call(func(fd int) error { return shutdownError(fd, syscall.Shutdown(fd, how)) })
+	err := c.call(func(fd int) error { return shutdownError(fd, sock.Shutdown(fd, how)) })
 	return c.wrap("close", named("shutdown", err))
 }
 
@@ -197,7 +194,7 @@ func (c *Conn) shutdown(how int) error {
 // whose peer has closed, which is an orderly end. On TCP it may mean a reset.
 func shutdownError(fd int, err error) error {
 	if err == syscall.ENOTCONN {
-		local, _ := syscall.Getsockname(fd) // nil keeps the error
+		local, _ := sock.Getsockname(fd) // nil keeps the error
 		if _, isUnix := local.(*syscall.SockaddrUnix); isUnix {
 			return nil
 		}

@@ -1,5 +1,3 @@
-//go:build unix
-
 package netio_test
 
 import (
@@ -7,7 +5,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"syscall"
@@ -19,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/internal/testkit"
-	"github.com/rouse-rt/rouse/core/netio"
 )
 
 const tooMuch = 16 << 20 // for the kernel's buffers
@@ -159,7 +156,7 @@ func TestReadableWaitsAfterARawRead(t *testing.T) {
 	run(t, func(co *core.Co) {
 		time.AfterFunc(5*time.Millisecond, func() { _, _ = peer.Write([]byte("x")) })
 		await(t, co, c.Readable())
-		read := func(fd uintptr) bool { _, err := syscall.Read(int(fd), make([]byte, 8)); return err == nil }
+		read := func(fd uintptr) bool { _, err := sock.Read(int(fd), make([]byte, 8)); return err == nil }
 		must(t, raw.Read(read))
 		assert.ErrorIs(t, raw.Read(read), syscall.EAGAIN)
 		_, err := c.Readable().Poll(co.Context())
@@ -229,31 +226,5 @@ func TestUnreachableConnIsClosed(t *testing.T) {
 			}
 		}
 		t.Error("the peer never saw the end")
-	})
-}
-
-func TestBorrowTakesLargeBuffersForBulk(t *testing.T) {
-	testkit.NoLeaks(t)
-	path := filepath.Join(t.TempDir(), "bulk")
-	must(t, os.WriteFile(path, noise(321<<10), 0o600))
-	f, err := os.Open(path)
-	must(t, err)
-	c, err := netio.AdoptFile(f)
-	must(t, err)
-	run(t, func(co *core.Co) {
-		assert.Len(t, await(t, co, c.Borrow()).Bytes(), 64<<10)
-		assert.Len(t, await(t, co, c.Borrow()).Bytes(), 256<<10)
-	})
-	must(t, c.Close())
-}
-
-func TestBufferReleasedTwicePanics(t *testing.T) {
-	r, w, err := netio.Pipe()
-	must(t, err)
-	run(t, func(co *core.Co) {
-		await(t, co, keep(t, w).WriteSome([]byte("x")))
-		b := await(t, co, keep(t, r).Borrow())
-		b.Release()
-		assert.Panics(t, b.Release)
 	})
 }

@@ -1,5 +1,3 @@
-//go:build unix
-
 package netio
 
 import (
@@ -7,9 +5,8 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // fullReceivers waits for room at the receivers of a Unix datagram socket. Linux
@@ -32,8 +29,8 @@ func connectProbe(path string) (*desc, error) {
 	if err != nil {
 		return nil, named("socket", err)
 	}
-	if err := syscall.Connect(fd, &syscall.SockaddrUnix{Name: path}); err != nil {
-		_ = syscall.Close(fd)
+	if err := sock.Connect(fd, &syscall.SockaddrUnix{Name: path}); err != nil {
+		_ = sock.Close(fd)
 		return nil, err
 	}
 	return &desc{fd: int32(fd), info: &probeInfo}, nil
@@ -104,13 +101,13 @@ func (r *fullReceivers[A]) setDeadline(t time.Time) {
 	}
 }
 
-func writable(fd int) bool { return pollNow(fd, unix.POLLOUT) != 0 }
+func writable(fd int) bool { return pollNow(fd, sock.POLLOUT) != 0 }
 
 // pollNow returns the events that fd has at this moment.
 func pollNow(fd int, events int16) int16 {
-	ask := []unix.PollFd{{Fd: int32(fd), Events: events}}
+	ask := []sock.PollFd{sock.NewPollFd(fd, events)}
 	for {
-		if _, err := unix.Poll(ask, 0); err != syscall.EINTR {
+		if _, err := sock.Poll(ask, 0); err != syscall.EINTR {
 			return ask[0].Revents
 		}
 	}

@@ -1,17 +1,14 @@
-//go:build unix
-
 package netio
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net"
 	"runtime"
 	"strings"
 	"syscall"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // ListenUDP is [ListenConfig.ListenUDP] with the defaults.
@@ -25,26 +22,16 @@ func (lc ListenConfig) ListenUDP(network, address string) (*UDPConn, error) {
 	if !strings.HasPrefix(network, "udp") {
 		return nil, opError("listen", network, nil, nil, net.UnknownNetworkError(network))
 	}
-	return listenPacket(lc, network, address, AdoptUDP)
+	return lc.listenUDP(network, address)
 }
 
 // ListenUnixgram is [ListenConfig.ListenUnixgram] with the defaults.
 func ListenUnixgram(path string) (*UnixgramConn, error) { return ListenConfig{}.ListenUnixgram(path) }
 
 // ListenUnixgram binds a Unix datagram socket. As with package net, its file is
-// left for the caller to remove.
+// left for the caller to remove. Windows gives errors.ErrUnsupported.
 func (lc ListenConfig) ListenUnixgram(path string) (*UnixgramConn, error) {
-	return listenPacket(lc, "unixgram", path, AdoptUnixgram)
-}
-
-func listenPacket[T io.Closer](lc ListenConfig, network, address string, adopt func(net.Conn) (T, error)) (adopted T, err error) {
-	config := net.ListenConfig{Control: lc.control}
-	c, err := config.ListenPacket(context.Background(), network, address)
-	if err != nil {
-		return adopted, err
-	}
-	defer c.Close()
-	return adopt(c.(net.Conn))
+	return lc.listenUnixgram(path)
 }
 
 // DialUDP is [Dialer.DialUDP] with the defaults.
@@ -55,18 +42,18 @@ func DialUDP(network, address string) core.Future[*UDPConn] {
 // DialUDP returns a future for a connected "udp", "udp4" or "udp6" socket.
 func (d Dialer) DialUDP(network, address string) core.Future[*UDPConn] {
 	if !strings.HasPrefix(network, "udp") {
-		return unknownNetwork[*UDPConn](network)
+		return failedDial[*UDPConn](network, net.UnknownNetworkError(network))
 	}
-	return &netDial[*UDPConn]{dialer: d, network: network, address: address, adopt: AdoptUDP}
+	return d.dialUDP(network, address)
 }
 
 // DialUnixgram is [Dialer.DialUnixgram] with the defaults.
 func DialUnixgram(path string) core.Future[*UnixgramConn] { return Dialer{}.DialUnixgram(path) }
 
 // DialUnixgram returns a future for a connected Unix datagram socket. It gets
-// replies only if the dialer has a LocalAddr.
+// replies only if the dialer has a LocalAddr. Windows gives errors.ErrUnsupported.
 func (d Dialer) DialUnixgram(path string) core.Future[*UnixgramConn] {
-	return &netDial[*UnixgramConn]{dialer: d, network: "unixgram", address: path, adopt: AdoptUnixgram}
+	return d.dialUnixgram(path)
 }
 
 // AdoptUDP takes over a *net.UDPConn, and closes the original. After an error
@@ -100,14 +87,14 @@ func adoptDatagram[A Address](c net.Conn, network string, callsFor func(fd int, 
 	if err != nil {
 		return nil, err
 	}
-	local, err := syscall.Getsockname(fd)
+	local, err := sock.Getsockname(fd)
 	if err != nil {
-		_ = syscall.Close(fd)
+		_ = sock.Close(fd)
 		return nil, named("getsockname", err)
 	}
 	calls, err := callsFor(fd, local)
 	if err != nil {
-		_ = syscall.Close(fd)
+		_ = sock.Close(fd)
 		return nil, err
 	}
 	_ = c.Close() // the socket lives on in fd

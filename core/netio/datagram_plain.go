@@ -1,8 +1,10 @@
-//go:build unix
-
 package netio
 
-import "syscall"
+import (
+	"syscall"
+
+	"github.com/rouse-rt/rouse/core/internal/sock"
+)
 
 // plainCalls moves one datagram for each system call, on every system.
 type plainCalls[A Address] struct {
@@ -11,18 +13,18 @@ type plainCalls[A Address] struct {
 }
 
 func (c plainCalls[A]) recv(fd int, p []byte) (Message[A], error) {
-	n, _, flags, from, err := syscall.Recvmsg(fd, p, nil, syscall.MSG_DONTWAIT)
+	n, from, truncated, err := sock.RecvFrom(fd, p)
 	if err != nil {
 		return Message[A]{}, err
 	}
-	return Message[A]{Data: p[:n], Addr: c.decode(from), Truncated: flags&syscall.MSG_TRUNC != 0}, nil
+	return Message[A]{Data: p[:n], Addr: c.decode(from), Truncated: truncated}, nil
 }
 
 func (c plainCalls[A]) send(fd int, m Message[A]) error {
 	err := c.sendTo(fd, m.Data, m.Addr)
 	// macOS and the BSDs refuse any address on a connected socket, even its peer's.
 	if err == syscall.EISCONN {
-		if peer, peerErr := syscall.Getpeername(fd); peerErr == nil && c.decode(peer) == m.Addr {
+		if peer, peerErr := sock.Getpeername(fd); peerErr == nil && c.decode(peer) == m.Addr {
 			var none A
 			return c.sendTo(fd, m.Data, none)
 		}
@@ -35,7 +37,7 @@ func (c plainCalls[A]) sendTo(fd int, p []byte, to A) error {
 	if err != nil {
 		return err
 	}
-	return syscall.Sendmsg(fd, p, nil, sa, syscall.MSG_DONTWAIT)
+	return sock.SendTo(fd, p, sa)
 }
 
 // A socket reports an ICMP error only once, and a call after the first would

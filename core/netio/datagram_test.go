@@ -1,10 +1,9 @@
-//go:build unix
-
 package netio_test
 
 import (
 	"net"
 	"net/netip"
+	"runtime"
 	"strconv"
 	"testing"
 
@@ -65,17 +64,6 @@ func TestUDP(t *testing.T) {
 	}
 }
 
-func TestUnixgram(t *testing.T) {
-	testkit.NoLeaks(t)
-	serverPath, clientPath := socketPath(t), socketPath(t)
-	server, err := netio.ListenUnixgram(serverPath)
-	must(t, err)
-	d := netio.Dialer{LocalAddr: &net.UnixAddr{Net: "unixgram", Name: clientPath}}
-	run(t, func(co *core.Co) {
-		exchange(t, co, keep(t, await(t, co, d.DialUnixgram(serverPath))), keep(t, server), clientPath)
-	})
-}
-
 func TestUDPNamesTheCauseOfABadAddress(t *testing.T) {
 	c := listenUDP(t, "udp4", "127.0.0.1:0")
 	good, bad := c.LocalAddr().(*net.UDPAddr).AddrPort(), netip.MustParseAddrPort("[::1]:9")
@@ -83,7 +71,11 @@ func TestUDPNamesTheCauseOfABadAddress(t *testing.T) {
 		msgs := []netio.Message[netip.AddrPort]{{Addr: good}, {Addr: bad}}
 		assert.Equal(t, 1, await(t, co, c.SendBatch(msgs)))
 		assert.ErrorContains(t, core.Do(co, c.SendBatch(msgs[1:])), "non-IPv4 address")
-		assert.ErrorContains(t, core.Do(co, c.Send(nil)), "destination address required")
+		noPeer := core.Do(co, c.Send(nil))
+		assert.Error(t, noPeer)
+		if runtime.GOOS != "windows" { // Winsock has other names for it
+			assert.ErrorContains(t, noPeer, "destination address required")
+		}
 		assert.ErrorContains(t, core.Do(co, netio.DialUDP("tcp", good.String())), "unknown network")
 	})
 }

@@ -1,8 +1,7 @@
-//go:build unix
-
 package netio
 
 import (
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // A desc is an open descriptor. A closed bit and a count of users guard every
@@ -122,7 +122,7 @@ func (d *desc) destroy() error {
 	detachErr := d.source.Detach(int(d.fd))
 	d.restoreMode()
 	if original := d.info.original; original != nil {
-		_ = syscall.Close(*original) // a pipe or terminal has no error to report
+		_ = sock.Close(*original) // a pipe or terminal has no error to report
 	}
 	if err := sysClose(int(d.fd), d.info.anySocket(), d.is(exposed|foreign|inherits)); err != nil {
 		return err
@@ -184,7 +184,18 @@ func opError(op, network string, source, addr net.Addr, err error) error {
 // named says which call a bare errno came from.
 func named(call string, err error) error {
 	if _, bare := err.(syscall.Errno); bare {
-		return os.NewSyscallError(call, err)
+		return os.NewSyscallError(call, sock.Portable(err))
+	}
+	return err
+}
+
+// mayBeShared reports whether the descriptor may have a duplicate.
+func (d *desc) mayBeShared() bool { return d.is(exposed | foreign) }
+
+// portable gives an error of package net's the errno that named would.
+func portable(err error) error {
+	if call, ok := errors.AsType[*os.SyscallError](err); ok {
+		call.Err = sock.Portable(call.Err)
 	}
 	return err
 }

@@ -1,5 +1,3 @@
-//go:build unix
-
 package netio
 
 import (
@@ -9,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 func TestCloseWaitsOutACallInFlight(t *testing.T) {
@@ -17,6 +17,6 @@ func TestCloseWaitsOutACallInFlight(t *testing.T) {
 	require.True(t, ln.acquire(shortUse))
 	time.AfterFunc(10*time.Millisecond, func() { ln.release(shortUse) })
 	require.NoError(t, ln.Close())
-	_, err = syscall.Getsockname(int(ln.fd))
-	assert.Equal(t, syscall.EBADF, err)
+	_, err = sock.Getsockname(int(ln.fd))
+	assert.ErrorIs(t, sock.Portable(err), syscall.EBADF)
 }

@@ -1,5 +1,3 @@
-//go:build unix
-
 package netio
 
 import (
@@ -11,6 +9,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/expired"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // A Dialer has the options for connecting. The zero value has net's defaults.
@@ -35,12 +34,12 @@ func Dial(network, address string) core.Future[*Conn] { return Dialer{}.Dial(net
 // Cancelling the future closes what it has opened.
 func (d Dialer) Dial(network, address string) core.Future[*Conn] {
 	if !isStream(network) {
-		return unknownNetwork[*Conn](network)
+		return failedDial[*Conn](network, net.UnknownNetworkError(network))
 	}
 	if c := d.direct(network, address); c != nil {
 		return c
 	}
-	return &netDial[*Conn]{dialer: d, network: network, address: address, adopt: d.adopt}
+	return dialByNet(d, network, address, d.adopt)
 }
 
 // adopt takes what package net has dialled, of which only Control can have a duplicate.
@@ -63,9 +62,9 @@ func (d Dialer) picksPort() bool {
 	return d.LocalAddr == nil
 }
 
-func unknownNetwork[T any](network string) core.Future[T] {
+func failedDial[T any](network string, cause error) core.Future[T] {
 	return core.PollFunc[T](func(*core.Context) (zero T, err error) {
-		return zero, opError("dial", network, nil, nil, net.UnknownNetworkError(network))
+		return zero, opError("dial", network, nil, nil, cause)
 	})
 }
 
@@ -158,11 +157,11 @@ func (c *connect) start() error {
 		}
 	}
 	if c.from != nil {
-		if err := syscall.Bind(fd, c.from); err != nil {
+		if err := sock.Bind(fd, c.from); err != nil {
 			return named("bind", err)
 		}
 	}
-	err = syscall.Connect(fd, c.to)
+	err = sock.Connect(fd, c.to)
 	c.connected = err == nil
 	if err == syscall.EINPROGRESS || err == syscall.EINTR { // it goes on by itself
 		return nil
@@ -172,7 +171,7 @@ func (c *connect) start() error {
 
 // connectError says why a socket has no peer: EAGAIN if it is still connecting.
 func connectError(fd int, peerErr error) error {
-	errno, err := syscall.GetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_ERROR)
+	errno, err := sock.GetsockoptInt(fd, syscall.SOL_SOCKET, sock.OptionError)
 	switch {
 	case err != nil:
 		return named("getsockopt", err)
@@ -188,14 +187,14 @@ func connectError(fd int, peerErr error) error {
 // connection. It asks for the address before the error, so that a failure in
 // between is not left for a wait that never ends.
 func (c *connect) finish(fd int) error {
-	peer, err := syscall.Getpeername(fd)
+	peer, err := sock.Getpeername(fd)
 	if err != nil {
 		if !c.connected {
 			return connectError(fd, err)
 		}
 		peer = c.to // it has closed already, but what it sent can still be read
 	}
-	local, err := syscall.Getsockname(fd)
+	local, err := sock.Getsockname(fd)
 	if err != nil {
 		return named("getsockname", err)
 	}

@@ -1,6 +1,7 @@
 // Package netio has sockets, pipes and other descriptors whose waits are
-// futures, for Linux, macOS and the BSDs. Addresses, defaults and errors are
-// those of package net.
+// futures, for Linux, macOS and the BSDs; on Windows it has only sockets.
+// Addresses, defaults and errors are those of package net. On Windows an error
+// also matches its Unix name, such as syscall.ECONNRESET.
 //
 // A [Conn] belongs to the first executor that reads or writes it, and any other
 // descriptor to the first that has to wait for it. Doing so on another gives

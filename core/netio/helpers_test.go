@@ -1,21 +1,17 @@
-//go:build unix
-
 package netio_test
 
 import (
 	"math/rand/v2"
 	"net"
-	"os"
-	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/internal/testkit"
 	"github.com/rouse-rt/rouse/core/netio"
 )
@@ -68,18 +64,10 @@ func noise(n int) []byte {
 	return p
 }
 
-// socketPath is short enough for sockaddr_un, which t.TempDir is not on macOS.
-func socketPath(t *testing.T) string {
-	dir, err := os.MkdirTemp("", "s")
-	must(t, err)
-	t.Cleanup(func() { assert.NoError(t, os.RemoveAll(dir)) })
-	return filepath.Join(dir, "s")
-}
-
 func option(t *testing.T, c syscall.Conn, level, name int) (v int) {
 	raw, err := c.SyscallConn()
 	must(t, err)
-	must(t, raw.Control(func(fd uintptr) { v, err = syscall.GetsockoptInt(int(fd), level, name) }))
+	must(t, raw.Control(func(fd uintptr) { v, err = sock.GetsockoptInt(int(fd), level, name) }))
 	must(t, err)
 	return v
 }

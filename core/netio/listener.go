@@ -1,5 +1,3 @@
-//go:build unix
-
 package netio
 
 import (
@@ -15,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // ListenConfig has the options for listening. The zero value has net's defaults.
@@ -27,6 +26,7 @@ type ListenConfig struct {
 	// ReusePort lets several TCP or UDP sockets of one user, each with this option,
 	// bind the same address. Linux and FreeBSD spread new peers over them. Closing
 	// one resets the connections that wait in its backlog. Unix sockets ignore it.
+	// Windows gives errors.ErrUnsupported.
 	ReusePort bool
 }
 
@@ -39,7 +39,7 @@ func (lc ListenConfig) control(network, address string, c syscall.RawConn) error
 			setTCPDefaults(int(fd), lc.KeepAlive)
 		}
 		if lc.ReusePort && !strings.HasPrefix(network, "unix") {
-			err = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, reusePortOption, 1)
+			err = setReusePort(int(fd))
 		}
 	}); closed != nil {
 		return closed
@@ -65,7 +65,7 @@ func (lc ListenConfig) Listen(network, address string) (*Listener, error) {
 	config.SetMultipathTCP(false) // its reads and accepts cost more; AdoptListener takes one
 	ln, err := config.Listen(context.Background(), network, address)
 	if err != nil {
-		return nil, err
+		return nil, portable(err)
 	}
 	l, err := AdoptListener(ln)
 	if err != nil {
@@ -131,15 +131,8 @@ func (l *Listener) Close() error {
 
 // File returns a duplicate of the listener to hand to another process. The
 // caller closes it; the socket listens until every duplicate is closed. From now
-// on, Close leaves a Unix socket's file in place.
-func (l *Listener) File() (*os.File, error) {
-	fd, err := duplicate(l, anyKind)
-	if err != nil {
-		return nil, err
-	}
-	l.unlink.Do(func() {})
-	return os.NewFile(uintptr(fd), l.info.network+":"+l.info.local.String()), nil
-}
+// on, Close leaves a Unix socket's file in place. Windows gives errors.ErrUnsupported.
+func (l *Listener) File() (*os.File, error) { return l.file() }
 
 // Accept returns a future for the next connection, which belongs to no executor
 // yet. Cancelling it loses nothing, and the listener outlives any error.
@@ -191,7 +184,7 @@ func (l *Listener) accepted(fd int, peer netip.AddrPort) *Conn {
 		if peer.IsValid() {
 			own.remote = net.TCPAddrFromAddrPort(peer)
 		} else {
-			path, _ := syscall.Getpeername(fd) // one that has gone has no name
+			path, _ := sock.Getpeername(fd) // one that has gone has no name
 			own.remote = streamAddr(path)
 		}
 		return newConn(fd, &own)

@@ -1,5 +1,3 @@
-//go:build unix
-
 package netio
 
 import (
@@ -14,33 +12,38 @@ import (
 	"github.com/rouse-rt/rouse/core/internal/catch"
 )
 
-// netDial is a dial by package net, with its resolver and its racing of
-// addresses, whose connection is then adopted.
+// netDial is a dial on a goroutine, which package net's resolver needs.
 type netDial[T io.Closer] struct {
-	dialer           Dialer
-	network, address string
-	adopt            func(net.Conn) (T, error)
-	stop             context.CancelFunc
-	result           core.Shared[T]
+	open   func(context.Context) (T, error)
+	stop   context.CancelFunc
+	result core.Shared[T]
+}
+
+// dialByNet has package net resolve and race the addresses, and adopts its connection.
+func dialByNet[T io.Closer](d Dialer, network, address string, adopt func(net.Conn) (T, error)) *netDial[T] {
+	return &netDial[T]{open: func(ctx context.Context) (adopted T, err error) {
+		c, err := d.dialContext(ctx, network, address)
+		if err != nil {
+			return adopted, portable(err)
+		}
+		if adopted, err = adopt(c); err != nil {
+			_ = c.Close()
+		}
+		return adopted, err
+	}}
 }
 
 func (d *netDial[T]) Poll(cx *core.Context) (T, error) {
 	if d.stop == nil {
 		var ctx context.Context
 		ctx, d.stop = context.WithCancel(context.Background())
-		go catch.Call(func() (net.Conn, error) { return d.dial(ctx) }, d.finish) // Control is the user's
+		go catch.Call(func() (T, error) { return d.open(ctx) }, d.finish) // Control is the user's
 	}
 	return d.result.Poll(cx)
 }
 
-func (d *netDial[T]) finish(c net.Conn, err error, _ bool) {
+func (d *netDial[T]) finish(adopted T, err error, _ bool) {
 	defer d.stop()
-	var adopted T
-	if err == nil {
-		if adopted, err = d.adopt(c); err != nil {
-			_ = c.Close()
-		}
-	}
 	// Net's timeout matches one error or the other, by which of its timers won.
 	if op, ok := err.(*net.OpError); ok && (errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)) {
 		if _, inLookup := op.Err.(*net.DNSError); !inLookup {
@@ -52,11 +55,11 @@ func (d *netDial[T]) finish(c net.Conn, err error, _ bool) {
 	}
 }
 
-// dial never gives a socket that was connected to itself by chance, which package
-// net does for UDP, and for TCP on its third try.
-func (d *netDial[T]) dial(ctx context.Context) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: d.dialer.Timeout, LocalAddr: d.dialer.LocalAddr, KeepAlive: d.dialer.KeepAlive, Control: d.dialer.Control}
-	c, err := dialer.DialContext(ctx, d.network, d.address)
+// dialContext never gives a socket that was connected to itself by chance, which
+// package net does for UDP, and for TCP on its third try.
+func (d Dialer) dialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: d.Timeout, LocalAddr: d.LocalAddr, KeepAlive: d.KeepAlive, Control: d.Control}
+	c, err := dialer.DialContext(ctx, network, address)
 	if err != nil || !d.reachedItself(c) {
 		return c, err
 	}
@@ -65,18 +68,18 @@ func (d *netDial[T]) dial(ctx context.Context) (net.Conn, error) {
 		_ = tcp.SetLinger(0) // TIME_WAIT would keep the port from its server
 	} else {
 		// A UDP dial needs no listener. While c holds that port, this one gets another.
-		again, err := dialer.DialContext(ctx, d.network, c.RemoteAddr().String())
+		again, err := dialer.DialContext(ctx, network, c.RemoteAddr().String())
 		if err != nil || !d.reachedItself(again) {
 			return again, err
 		}
 		_ = again.Close()
 	}
-	return nil, opError("dial", d.network, d.dialer.LocalAddr, c.RemoteAddr(), named("connect", syscall.ECONNREFUSED))
+	return nil, opError("dial", network, d.LocalAddr, c.RemoteAddr(), named("connect", syscall.ECONNREFUSED))
 }
 
-func (d *netDial[T]) reachedItself(c net.Conn) bool {
+func (d Dialer) reachedItself(c net.Conn) bool {
 	_, isUnix := c.(*net.UnixConn)
-	return !isUnix && d.dialer.picksPort() && c.LocalAddr().String() == c.RemoteAddr().String()
+	return !isUnix && d.picksPort() && c.LocalAddr().String() == c.RemoteAddr().String()
 }
 
 // Cancel races run to complete the result. The loser closes the connection.

@@ -14,9 +14,6 @@ import (
 // Failing that, on a descriptor that may have a duplicate, it sets the flag again
 // first, and tells Go's scheduler in case the flag is cleared in between.
 
-// mayBeShared reports whether the descriptor may have a duplicate.
-func (d *desc) mayBeShared() bool { return d.is(exposed | foreign) }
-
 // needsNonblock reports whether a read or write has to see to O_NONBLOCK first.
 func (d *desc) needsNonblock() bool {
 	return (!hasDontWait || !d.info.anySocket()) && d.mayBeShared()

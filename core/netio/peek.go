@@ -1,12 +1,10 @@
-//go:build unix
-
 package netio
 
 import (
 	"io"
-	"syscall"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // PollPeek is [Conn.PollRead] on a socket, but leaves the bytes to be read. It is
@@ -14,7 +12,7 @@ import (
 func (c *Conn) PollPeek(cx *core.Context, p []byte) (n int, err error) {
 	if err = c.enter(cx); err == nil && len(p) > 0 {
 		err = c.try(cx, core.Readable, func(fd int) (err error) {
-			if n, _, err = syscall.Recvfrom(fd, p, syscall.MSG_PEEK|syscall.MSG_DONTWAIT); n == 0 && err == nil {
+			if n, err = sock.Peek(fd, p); n == 0 && err == nil {
 				return io.EOF
 			}
 			return err

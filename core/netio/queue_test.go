@@ -1,12 +1,9 @@
-//go:build unix
-
 package netio_test
 
 import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
 	"runtime"
 	"slices"
 	"syscall"
@@ -20,31 +17,6 @@ import (
 	"github.com/rouse-rt/rouse/core/internal/testkit"
 	"github.com/rouse-rt/rouse/core/netio"
 )
-
-// socketPair returns a Unix socket of the given kind, and its peer.
-func socketPair(t *testing.T, kind int) (*netio.Conn, *os.File) {
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, kind, 0)
-	must(t, err)
-	c, err := netio.AdoptFD(fds[0], "pair")
-	must(t, err)
-	return keep(t, c), keep(t, os.NewFile(uintptr(fds[1]), "peer"))
-}
-
-func TestWritesOfOnePollShareASystemCall(t *testing.T) {
-	c, peer := socketPair(t, syscall.SOCK_DGRAM) // each call is one datagram
-	run(t, func(co *core.Co) {
-		for range 1000 {
-			must(t, c.TryWrite(co.Context(), []byte("a")))
-		}
-		settle(co)
-		must(t, c.TryWrite(co.Context(), []byte("b")))
-	})
-	for _, want := range []int{1000, 1} {
-		n, err := peer.Read(make([]byte, 2000))
-		must(t, err)
-		assert.Equal(t, want, n)
-	}
-}
 
 func TestHighMarkHoldsNothingBackFromASocketWithRoom(t *testing.T) {
 	c, peer := pair(t)
@@ -106,31 +78,6 @@ func TestEveryCancelledWriteKeepsItsOwnProgress(t *testing.T) {
 		all := await(t, co, got)
 		assert.Equal(t, [2]int{tooMuch, tooMuch}, [2]int{bytes.Count(all, []byte("a")), bytes.Count(all, []byte("b"))})
 	})
-}
-
-func TestPollsForEachWriterDoNotGrowWithTheirNumber(t *testing.T) {
-	const writers = 3000
-	small, large := make([]byte, 16<<10), make([]byte, 70<<10+writers)
-	for name, write := range map[string]func(c *netio.Conn, i int) core.Future[int]{
-		"small": func(c *netio.Conn, _ int) core.Future[int] { return c.WriteAll(small) },
-		"large": func(c *netio.Conn, i int) core.Future[int] { return c.WriteAll(large[i:]) },
-		"flushed": func(c *netio.Conn, _ int) core.Future[int] {
-			return core.Async(func(co *core.Co) (int, error) {
-				return 0, errors.Join(core.Do(co, c.WriteAll(small)), core.Do(co, c.Flush()))
-			})
-		},
-	} {
-		c, peer := socketPair(t, syscall.SOCK_STREAM)
-		go io.Copy(io.Discard, peer) //nolint:errcheck // the writes are checked
-		ex := keep(t, testkit.NewExecutor(t))
-		var all []*core.JoinHandle[int]
-		for i := range writers {
-			all = append(all, core.Spawn(ex, write(c, i)))
-		}
-		_, err := core.BlockOn(ex, future.JoinAll(all))
-		must(t, err)
-		assert.Less(t, ex.Stats().Polls, int64(20*writers), name)
-	}
 }
 
 func TestWriterThatGivesUpStrandsNobody(t *testing.T) {

@@ -1,5 +1,3 @@
-//go:build unix
-
 package netio
 
 import (
@@ -18,7 +16,7 @@ const (
 	maxSend   = 4 << 20 // in one go, so that a fast peer cannot hold the executor
 )
 
-var windows = sync.Pool{New: func() any { return new(window) }}
+var windowPool = sync.Pool{New: func() any { return new(window) }}
 
 // queue returns the send queue, which it makes if there is none.
 func (c *Conn) queue(ex *core.Executor) *sendQueue {
@@ -87,8 +85,8 @@ func (c *Conn) writeChunks(fd int, chunks []chunk) (int, error) {
 	if first := chunks[0].data; len(chunks) == 1 || len(first) >= maxSend {
 		return c.writeFD(fd, first[:min(len(first), maxSend)])
 	}
-	w := windows.Get().(*window)
-	defer windows.Put(w)
+	w := windowPool.Get().(*window)
+	defer windowPool.Put(w)
 	slices, room := w.slices[:0], maxSend
 	for i := 0; i < min(len(chunks), maxSlices) && room > 0; i++ {
 		p := chunks[i].data
@@ -105,7 +103,7 @@ func (c *Conn) fail(q *sendQueue, err error) {
 	}
 	q.err, q.lost = c.describe("write", err), q.size > 0
 	level := slog.LevelWarn
-	if hungUp(err) {
+	if hungUp(q.err) {
 		level = slog.LevelDebug // that is how many peers leave
 	}
 	output.ReportLoss(q.ex, level, c.RemoteAddr(), q.size, err)

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix || windows
 
 package pollerkit
 
@@ -6,15 +6,14 @@ import (
 	"errors"
 	"os"
 	"sync"
-	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // A Bell is a descriptor that any goroutine can make readable. A poller watches
 // it beside the others, so that a blocking system call can be interrupted.
 type Bell struct {
-	r, w int // the ends of a pipe
+	r, w int // the ends of a pipe, or on Windows of a connection
 
 	mu     sync.Mutex // keeps Ring from writing to a number that Close gave up
 	rung   bool       // the pipe holds its one byte
@@ -24,26 +23,21 @@ type Bell struct {
 
 // NewBell returns a silent Bell.
 func NewBell() (*Bell, error) {
-	// macOS has no pipe2, so hold off forks until the flag is set.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	var ends [2]int
-	if err := unix.Pipe(ends[:]); err != nil {
-		return nil, os.NewSyscallError("pipe", err)
+	r, w, err := bellEnds()
+	if err != nil {
+		return nil, err
 	}
-	unix.CloseOnExec(ends[0])
-	unix.CloseOnExec(ends[1])
-	return &Bell{r: ends[0], w: ends[1]}, nil
+	return &Bell{r: r, w: w}, nil
 }
 
 // Fd returns the descriptor, which is readable from Ring until Clear.
 func (b *Bell) Fd() int { return b.r }
 
 // Ring makes the descriptor readable. After Close it does nothing.
-func (b *Bell) Ring() error { return b.set(true, "write", unix.Write, b.w) }
+func (b *Bell) Ring() error { return b.set(true, "write", sock.Write, b.w) }
 
 // Clear undoes Ring.
-func (b *Bell) Clear() error { return b.set(false, "read", unix.Read, b.r) }
+func (b *Bell) Clear() error { return b.set(false, "read", sock.Read, b.r) }
 
 // set moves the one byte in or out, so neither call can block.
 func (b *Bell) set(rung bool, name string, call func(int, []byte) (int, error), fd int) error {
@@ -67,5 +61,5 @@ func (b *Bell) Close() error {
 		return nil
 	}
 	b.closed = true
-	return os.NewSyscallError("close", errors.Join(unix.Close(b.w), unix.Close(b.r)))
+	return os.NewSyscallError("close", errors.Join(sock.Close(b.w), sock.Close(b.r)))
 }

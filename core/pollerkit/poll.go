@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix || windows
 
 package pollerkit
 
@@ -6,15 +6,16 @@ import (
 	"math"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
-// NewPoll returns the reference poller, on poll(2). Each Wait takes time in
-// proportion to the descriptors registered, so it suits tests and small programs.
+// NewPoll returns the reference poller, on poll(2), or on Windows WSAPoll. Each
+// Wait takes time in proportion to the descriptors registered, so it suits tests
+// and small programs.
 func NewPoll() (core.Poller, error) {
 	bell, err := NewBell()
 	if err != nil {
@@ -35,7 +36,7 @@ type poll struct {
 	notified bool
 
 	// Only Wait touches these: the bell, then the armed descriptors.
-	fds    []unix.PollFd
+	fds    []sock.PollFd
 	tokens []core.Token
 }
 
@@ -59,7 +60,7 @@ func (p *poll) Arm(fd int, t core.Token, i core.Interest) error {
 		return nil // another goroutine has just deregistered it
 	}
 	if p.refused[fd] { // it would be reported again at once, for ever
-		return os.NewSyscallError("poll", unix.EINVAL)
+		return os.NewSyscallError("poll", syscall.EINVAL)
 	}
 	p.watches[fd] = watch{t, w.armed | i}
 	return p.interrupt()
@@ -96,9 +97,9 @@ func (p *poll) Wait(events []core.Event, timeout time.Duration) (int, error) {
 		if p.prepare(timeout != 0) {
 			left = 0
 		}
-		_, err := unix.Poll(p.fds, milliseconds(left))
+		_, err := sock.Poll(p.fds, milliseconds(left))
 		n := p.collect(events)
-		if err != nil && err != unix.EINTR {
+		if err != nil && err != syscall.EINTR {
 			return n, os.NewSyscallError("poll", err)
 		}
 		if err := p.bell.Clear(); err != nil || n > 0 || left == 0 {
@@ -115,12 +116,12 @@ func (p *poll) Wait(events []core.Event, timeout time.Duration) (int, error) {
 func (p *poll) prepare(mayBlock bool) (notified bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.fds = append(p.fds[:0], unix.PollFd{Fd: int32(p.bell.Fd()), Events: unix.POLLIN})
+	p.fds = append(p.fds[:0], sock.NewPollFd(p.bell.Fd(), sock.POLLIN))
 	p.tokens = append(p.tokens[:0], 0)
 	// A map's order varies, so no descriptor is always last when events overflow.
 	for fd, w := range p.watches {
 		if w.armed != 0 {
-			p.fds = append(p.fds, unix.PollFd{Fd: int32(fd), Events: pollEvents(w.armed)})
+			p.fds = append(p.fds, sock.NewPollFd(fd, pollEvents(w.armed)))
 			p.tokens = append(p.tokens, w.token)
 		}
 	}
@@ -146,7 +147,7 @@ func (p *poll) collect(events []core.Event) (n int) {
 			events[n] = core.Event{Token: w.token, Ready: ready}
 			n++
 		}
-		if w, ok := p.watches[fd]; ok && w.token == p.tokens[i] && p.fds[i].Revents&unix.POLLNVAL != 0 {
+		if w, ok := p.watches[fd]; ok && w.token == p.tokens[i] && p.fds[i].Revents&sock.POLLNVAL != 0 {
 			p.refused[fd] = true
 		}
 	}
@@ -155,10 +156,10 @@ func (p *poll) collect(events []core.Event) (n int) {
 
 func pollEvents(i core.Interest) (events int16) {
 	if i&core.Readable != 0 {
-		events |= unix.POLLIN
+		events |= sock.POLLIN
 	}
 	if i&core.Writable != 0 {
-		events |= unix.POLLOUT
+		events |= sock.POLLOUT
 	}
 	return events
 }
@@ -166,11 +167,11 @@ func pollEvents(i core.Interest) (events int16) {
 // readiness never adds Hangup: poll(2) reports the descriptor again after the
 // next Arm (rule 3).
 func readiness(revents int16) (i core.Interest) {
-	const failed = unix.POLLERR | unix.POLLHUP | unix.POLLNVAL
-	if revents&(unix.POLLIN|failed) != 0 {
+	const failed = sock.POLLERR | sock.POLLHUP | sock.POLLNVAL
+	if revents&(sock.POLLIN|failed) != 0 {
 		i |= core.Readable
 	}
-	if revents&(unix.POLLOUT|failed) != 0 {
+	if revents&(sock.POLLOUT|failed) != 0 {
 		i |= core.Writable
 	}
 	return i

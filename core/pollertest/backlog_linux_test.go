@@ -1,6 +1,7 @@
 package pollertest
 
 import (
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,7 +13,7 @@ import (
 func TestOnlyAFullBacklogCountsAsUnanswered(t *testing.T) {
 	s := newStage(t, pollerkit.NewPoll, "")
 	ln := s.socket(unix.AF_INET, unix.SOCK_STREAM)
-	addr := s.bind(ln, &unix.SockaddrInet4{Addr: loopback})
+	addr := s.bind(ln, &syscall.SockaddrInet4{Addr: loopback})
 	assert.True(t, s.answers(addr), "a reset")
 	s.must(unix.Listen(ln.fd, 1), "listen")
 	assert.True(t, s.answers(addr), "a connection")

@@ -1,5 +1,3 @@
-//go:build unix
-
 package pollertest
 
 import (
@@ -13,9 +11,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/pollerkit"
 )
 
@@ -60,7 +58,7 @@ func (p *omitsHangup) Wait(events []core.Event, timeout time.Duration) (int, err
 	n, err := p.Poller.Wait(events, timeout)
 	return len(slices.DeleteFunc(events[:n], func(e core.Event) bool {
 		fd, _ := p.fds.Load(e.Token)
-		n, _, err := unix.Recvfrom(fd.(int), make([]byte, 1), unix.MSG_PEEK)
+		n, err := sock.Peek(fd.(int), make([]byte, 1))
 		return n == 0 && err == nil
 	})), err
 }

@@ -9,5 +9,6 @@
 //
 // The checks measure the whole process's CPU time, goroutines and descriptors,
 // and briefly replace descriptor 0, so no other test may run in parallel. All
-// traffic stays on the loopback interface. The package is for Unix systems.
+// traffic stays on the loopback interface. On Windows only the checks that need
+// nothing but TCP and UDP sockets are run.
 package pollertest

@@ -1,5 +1,3 @@
-//go:build unix
-
 package pollertest
 
 import (
@@ -9,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"golang.org/x/sys/unix"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // A fixture is a test with a promise to check, and the descriptors for it.
@@ -39,25 +37,11 @@ type end struct {
 
 func (f fixture) own(fd int) end {
 	f.t.Helper()
-	e := end{fd, sync.OnceFunc(func() { _ = unix.Close(fd) })}
+	e := end{fd, sync.OnceFunc(func() { _ = sock.Close(fd) })}
 	f.t.Cleanup(e.close)
-	unix.CloseOnExec(fd)
-	f.must(unix.SetNonblock(fd, true), "fcntl")
+	closeOnExec(fd)
+	f.must(sock.SetNonblock(fd), "setting non-blocking mode")
 	return e
-}
-
-func (f fixture) socketPair() (end, end) {
-	f.t.Helper()
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
-	f.must(err, "socketpair")
-	return f.own(fds[0]), f.own(fds[1])
-}
-
-func (f fixture) pipe() (r, w end) {
-	f.t.Helper()
-	var fds [2]int
-	f.must(unix.Pipe(fds[:]), "pipe")
-	return f.own(fds[0]), f.own(fds[1])
 }
 
 // netPair returns the ends of a TCP connection.
@@ -85,7 +69,7 @@ func (f fixture) tcpPair() (end, end) {
 
 func (f fixture) dup(fd int) end {
 	f.t.Helper()
-	dup, err := unix.Dup(fd)
+	dup, err := sock.Dup(fd)
 	f.must(err, "dup")
 	return f.own(dup)
 }
@@ -98,42 +82,30 @@ func (f fixture) dupConn(c syscall.Conn) (dup end) {
 	return dup
 }
 
-// asStdin makes descriptor 0 a duplicate of e until the test ends.
-func (f fixture) asStdin(e end) {
-	f.t.Helper()
-	saved, err := unix.FcntlInt(0, unix.F_DUPFD_CLOEXEC, 3)
-	f.must(err, "saving standard input")
-	f.t.Cleanup(func() {
-		f.must(unix.Dup2(saved, 0), "restoring standard input")
-		f.must(unix.Close(saved), "close")
-	})
-	f.must(unix.Dup2(e.fd, 0), "dup2")
-}
-
 func (f fixture) send(e end, data string) {
 	f.t.Helper()
-	_, err := unix.Write(e.fd, []byte(data))
+	_, err := sock.Write(e.fd, []byte(data))
 	f.must(err, "write")
 }
 
 // reset closes a TCP socket so that its peer gets an error.
 func (f fixture) reset(e end) {
 	f.t.Helper()
-	f.must(unix.SetsockoptLinger(e.fd, unix.SOL_SOCKET, unix.SO_LINGER, &unix.Linger{Onoff: 1}), "setsockopt")
+	f.must(sock.ResetOnClose(e.fd), "setsockopt")
 	e.close()
 }
 
 // fill writes until e would block.
-func (f fixture) fill(e end) { f.t.Helper(); f.exhaust(unix.Write, e) }
+func (f fixture) fill(e end) { f.t.Helper(); f.exhaust(sock.Write, e) }
 
 // drain reads until e would block.
-func (f fixture) drain(e end) { f.t.Helper(); f.exhaust(unix.Read, e) }
+func (f fixture) drain(e end) { f.t.Helper(); f.exhaust(sock.Read, e) }
 
 func (f fixture) exhaust(call func(int, []byte) (int, error), e end) {
 	f.t.Helper()
 	for buf := make([]byte, 32<<10); ; {
 		n, err := call(e.fd, buf)
-		if err == unix.EAGAIN || n == 0 {
+		if err == syscall.EAGAIN || n == 0 {
 			return
 		}
 		f.must(err, "read or write")

@@ -1,18 +1,12 @@
-//go:build unix
-
 package pollertest
 
 import (
 	"maps"
-	"os/exec"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -54,31 +48,8 @@ func checkLeaks(t *testing.T) {
 	})
 }
 
-// descriptors lists the open ones. New descriptors take the lowest free number,
-// so a long run of closed ones is the end.
-func descriptors() (open []int) {
-	for fd, last := 0, 0; fd < last+1024; fd++ {
-		if _, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil {
-			open, last = append(open, fd), fd
-		}
-	}
-	return open
-}
-
 func descriptorsSince(before []int) []int {
 	return slices.DeleteFunc(descriptors(), func(fd int) bool { return slices.Contains(before, fd) })
-}
-
-// inherited starts a child, and lists those of fds that are open in it.
-func (f fixture) inherited(fds []int) string {
-	f.t.Helper()
-	child := exec.Command("/bin/sh", "-c", `for fd; do if [ -e /dev/fd/$fd ]; then printf ' %s' $fd; fi; done`, "sh")
-	for _, fd := range fds {
-		child.Args = append(child.Args, strconv.Itoa(fd))
-	}
-	out, err := child.Output()
-	f.must(err, "starting a child process")
-	return string(out)
 }
 
 // goroutines maps each goroutine's ID to its stack.
@@ -114,28 +85,4 @@ func settlesDown(window time.Duration) bool {
 		time.Sleep(window)
 		return cpuTime()-before < window/25
 	})
-}
-
-func cpuTime() time.Duration {
-	var u unix.Rusage
-	_ = unix.Getrusage(unix.RUSAGE_SELF, &u) // fails only for a bad argument
-	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
-}
-
-// signalStorm interrupts the process's system calls until stop is called. Go
-// handles SIGURG, and makes nothing of a stray one.
-func signalStorm() (stop func()) {
-	quit, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		for {
-			signalThreads(unix.SIGURG)
-			select {
-			case <-quit:
-				return
-			case <-time.After(time.Millisecond):
-			}
-		}
-	}()
-	return func() { close(quit); <-done }
 }

@@ -1,14 +1,12 @@
-//go:build unix
-
 package pollertest
 
 import (
 	"fmt"
 	"math"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 func tokensComeBackWhole(r *rig) {
@@ -24,19 +22,6 @@ func tokensComeBackWhole(r *rig) {
 		r.send(peers[i], "x")
 		r.expect(t, core.Readable, fmt.Sprintf("the socket registered with token %#x became readable, but no Readable "+
 			"event had that token. Each event must carry the token of its own descriptor.", t))
-	}
-}
-
-func descriptorZeroIsWatched(r *rig) {
-	e, peer := r.socketPair()
-	r.asStdin(e)
-	for t := range core.Token(2) {
-		deregister := r.watch(end{fd: 0}, t)
-		r.send(peer, "x")
-		r.expect(t, core.Readable, "descriptor 0 became readable but was not reported. Do not use 0 to mean "+
-			"\"none\" or \"wake-up\".")
-		r.drain(e)
-		deregister()
 	}
 }
 
@@ -103,7 +88,7 @@ func endOfStreamIsReadable(r *rig) {
 	e, peer := r.tcpPair()
 	r.watch(e, 1)
 	r.settle()
-	r.must(unix.Shutdown(peer.fd, unix.SHUT_WR), "shutdown")
+	r.must(sock.Shutdown(peer.fd, syscall.SHUT_WR), "shutdown")
 	r.expect(1, core.Readable, "the peer ended its stream, but the socket was not reported Readable, so a reader "+
 		"would never see EOF. Report a hang-up as Readable.")
 }
@@ -120,26 +105,10 @@ func resetIsReadableAndWritable(r *rig) {
 		"Readable and Writable, so a reader or a writer would never see the error.")
 }
 
-// A pipe's end comes as a bare hang-up or error, with no "readable" or "writable" beside it.
-func closedPipeEndsAreReported(r *rig) {
-	reader, itsWriter := r.pipe()
-	itsReader, writer := r.pipe()
-	r.fill(writer)
-	r.watch(reader, 1)
-	r.register(writer, 2)
-	r.arm(writer, 2, core.Writable)
-	r.settle()
-	itsWriter.close()
-	r.expect(1, core.Readable, "a pipe lost its writer, but was not reported Readable. Report a hang-up as Readable.")
-	itsReader.close()
-	r.expect(2, core.Writable, "a full pipe lost its reader, but was not reported Writable. Report an error as "+
-		"Readable and Writable.")
-}
-
 func endBehindData(r *rig) {
 	e, peer := r.tcpPair()
 	r.send(peer, "last words")
-	r.must(unix.Shutdown(peer.fd, unix.SHUT_WR), "shutdown")
+	r.must(sock.Shutdown(peer.fd, syscall.SHUT_WR), "shutdown")
 	r.readLikeTheReactor(e, 1, math.MaxInt, "the end of the stream")
 
 	e, peer = r.tcpPair()
@@ -151,7 +120,7 @@ func endBehindData(r *rig) {
 func dataBehindUrgentData(r *rig) {
 	e, peer := r.tcpPair()
 	r.send(peer, "before")
-	r.must(unix.Sendto(peer.fd, []byte("!"), unix.MSG_OOB, nil), "sending urgent data")
+	r.must(sock.WriteUrgent(peer.fd, []byte("!")), "sending urgent data")
 	r.send(peer, "after")
 	r.readLikeTheReactor(e, 1, len("before"+"after"), "urgent data (EPOLLPRI), and more data behind it,")
 }
@@ -166,8 +135,8 @@ func (r *rig) readLikeTheReactor(e end, t core.Token, want int, hidden string) {
 		hangup := r.expect(t, core.Readable, "data and "+hidden+" arrived together. The caller read the data, then "+
 			"waited for ever. Add Hangup to such an event, or report the descriptor again after the next Arm.")
 		for more := true; more; more = hangup {
-			n, err := unix.Read(e.fd, buf)
-			if err == unix.EAGAIN {
+			n, err := sock.Read(e.fd, buf)
+			if err == syscall.EAGAIN {
 				break
 			}
 			if n <= 0 {
@@ -223,17 +192,9 @@ func registerAgain(r *rig) {
 	r.send(peer, "x")
 	r.expect(1, core.Readable, "a socket with data was not reported (rule 2).")
 	deregister()
-	deregister = r.watch(e, 2)
+	r.watch(e, 2)
 	r.expect(2, core.Readable, "a socket with data was deregistered and registered again, but was not reported "+
 		"with its new token.")
-	deregister()
-
-	other, otherPeer := r.socketPair()
-	r.must(unix.Dup2(other.fd, e.fd), "dup2")
-	r.watch(e, 3)
-	r.settle()
-	r.send(otherPeer, "x")
-	r.expect(3, core.Readable, "a new socket took the number of a deregistered one, but was not reported with its own token.")
 }
 
 func overflowIsKept(r *rig) {

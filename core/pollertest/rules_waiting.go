@@ -1,5 +1,3 @@
-//go:build unix
-
 package pollertest
 
 import (
@@ -10,9 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 func zeroTimeoutDoesNotBlock(r *rig) {
@@ -73,15 +70,6 @@ func endlessWaitBlocks(r *rig) {
 	}
 }
 
-func signalsLeaveWaitAlone(r *rig) {
-	defer signalStorm()()
-	r.begin(2 * moment)
-	res := r.finish("Wait never times out while signals arrive. After EINTR, wait only for the time that is left.")
-	if res.took < 2*moment {
-		r.fatalf("a signal ended Wait early. After EINTR, wait again for the time that is left.")
-	}
-}
-
 func notifyIsRemembered(r *rig) {
 	r.notify()
 	r.begin(-1)
@@ -135,7 +123,7 @@ func notifyAroundClose(r *rig) {
 	notifier.Wait()
 	_ = r.p.Notify()
 	for _, e := range heirs {
-		if n, _ := unix.Read(e.fd, make([]byte, 8)); n > 0 {
+		if n, _ := sock.Read(e.fd, make([]byte, 8)); n > 0 {
 			r.fatalf("Notify after Close wrote to a descriptor that now belongs to somebody else. Check for " +
 				"Close under the lock that guards the write.")
 		}
@@ -155,7 +143,7 @@ func changesReachWait(r *rig) {
 	r.block()
 	deregister()
 	e.close()
-	if !eventually(func() bool { n, _ := unix.Read(peer.fd, make([]byte, 1)); return n == 0 }) {
+	if !eventually(func() bool { n, _ := sock.Read(peer.fd, make([]byte, 1)); return n == 0 }) {
 		r.fatalf("a socket was deregistered and closed during a Wait, but its peer saw no EOF. The Wait still holds it.")
 	}
 	r.unblock()
@@ -201,19 +189,8 @@ func closeLeavesDescriptors(r *rig) {
 	r.watch(e, 1)
 	r.send(peer, "x") // an event that nobody takes must not hold up Close
 	r.close()
-	if n, err := unix.Read(e.fd, make([]byte, 8)); n != 1 {
+	if n, err := sock.Read(e.fd, make([]byte, 8)); n != 1 {
 		r.fatalf("after Close, reading a registered socket gave %d, %v. The poller must not read or close it.", n, err)
-	}
-}
-
-func descriptorsCloseOnExec(r *rig) {
-	e, _ := r.socketPair()
-	before := descriptors()
-	second := openRig(r.fixture, r.newPoller)
-	second.watch(e, 1)
-	second.wait(time.Millisecond)
-	if fds := r.inherited(descriptorsSince(before)); fds != "" {
-		r.fatalf("a child process inherits the poller's descriptors%s. Open them with close-on-exec set.", fds)
 	}
 }
 

@@ -1,5 +1,3 @@
-//go:build unix
-
 package pollertest
 
 import (
@@ -20,14 +18,14 @@ func Run(t *testing.T, newPoller func() (core.Poller, error)) {
 	warmUp(t, newPoller)
 	for i, r := range rules() {
 		t.Run(fmt.Sprintf("rule %d %s", i+1, r.name), func(t *testing.T) {
-			for _, c := range r.checks {
+			for _, c := range append(r.checks, systemChecks[r.name]...) {
 				t.Run(c.name, func(t *testing.T) {
 					c.run(newRig(t, newPoller, fmt.Sprintf("Poller rule %d (%s)", i+1, r.name)))
 				})
 			}
 		})
 	}
-	for _, s := range situations() {
+	for _, s := range append(situations(), systemSituations...) {
 		t.Run(s.name, func(t *testing.T) { s.run(newStage(t, newPoller, s.promise)) })
 	}
 }
@@ -54,7 +52,6 @@ func rules() []rule {
 	return []rule{
 		{"Tokens", []check{
 			{"all 64 bits", tokensComeBackWhole},
-			{"descriptor 0", descriptorZeroIsWatched},
 		}},
 		{"Readiness", []check{
 			{"ready already", readyBeforeRegister},
@@ -64,7 +61,6 @@ func rules() []rule {
 		{"Hang-up", []check{
 			{"end of stream", endOfStreamIsReadable},
 			{"reset", resetIsReadableAndWritable},
-			{"pipes", closedPipeEndsAreReported},
 			{"end behind data", endBehindData},
 			{"urgent data", dataBehindUrgentData},
 		}},
@@ -77,7 +73,6 @@ func rules() []rule {
 			{"zero", zeroTimeoutDoesNotBlock},
 			{"positive", timeoutsAreKept},
 			{"no limit", endlessWaitBlocks},
-			{"signals", signalsLeaveWaitAlone},
 		}},
 		{"Overflow", []check{{"small slice", overflowIsKept}}},
 		{"Notify", []check{
@@ -91,7 +86,6 @@ func rules() []rule {
 		}},
 		{"Close", []check{
 			{"registered descriptors", closeLeavesDescriptors},
-			{"close on exec", descriptorsCloseOnExec},
 			{"two pollers", pollersAreIndependent},
 		}},
 	}
@@ -110,20 +104,19 @@ func situations() []situation {
 		{"wake at the edge of sleep", wakeAtTheEdgeOfSleep, wakePromise},
 		{"moved future", movedFuture, "A future that moves wakes its new task (Poller rule 2)"},
 		{"busy tasks", busyTasks, "Timers and sockets run beside tasks that never wait (Poller rule 6)"},
-		{"signals", signals, "Signals disturb neither timers nor sockets (Poller rule 6)"},
 		{"idle", idle, "An idle executor uses no CPU (Poller rules 4 and 6)"},
 		{"many connections", manyConnections, "Each connection gets its own bytes (Poller rules 1, 2 and 7)"},
 		{"reader and writer", readersAndWriter, "Every task that waits on a connection wakes (Poller rule 2)"},
 		{"data with the end", dataWithTheEnd, "A reader gets every byte, then EOF (Poller rule 3)"},
 		{"half-close", halfClose, "A reply to a peer that has half-closed arrives whole (Poller rules 2 and 4)"},
 		{"backpressure", backpressure, "Bytes that nobody reads cost neither memory nor CPU (Poller rule 4)"},
+		{"reset during a read", resetDuringRead, "A reader whose peer resets gets ECONNRESET (Poller rule 3)"},
 		{"broken connections", brokenConnections, "A broken connection fails alone, with its errno (Poller rule 3)"},
-		{"odd reads and writes", oddReadsAndWrites, "Unusual descriptors and buffers work (Poller rules 1 and 2)"},
-		{"reused number", reusedNumber, "A late event never reaches the next owner of a number (Poller rules 1 and 5)"},
+		{"odd reads and writes", oddReadsAndWrites, "Unusual buffers work (Poller rules 1 and 2)"},
 		{"close during a wait", closeDuringWait, "Close ends every wait, and closes once (Poller rules 5, 8 and 9)"},
 		{"open duplicate", openDuplicate, "A closed connection is silent though a duplicate is open (Poller rule 5)"},
 		{"failed dials", failedDials, "A dial fails as package net's does, and leaks nothing (Poller rules 3 and 5)"},
-		{"datagrams", datagrams, "Odd datagrams and ICMP errors reach the receiver (Poller rules 2 and 3)"},
-		{"child process", childProcess, "A child process inherits no descriptor (Poller rule 10)"},
+		{"datagrams", datagrams, "Odd datagrams reach the receiver (Poller rule 2)"},
+		{"ICMP error", icmpError, "An ICMP error reaches the receiver, whose socket lives on (Poller rule 3)"},
 	}
 }

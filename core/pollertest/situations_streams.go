@@ -1,5 +1,3 @@
-//go:build unix
-
 package pollertest
 
 import (
@@ -9,18 +7,14 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
-	"os"
-	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rouse-rt/rouse/core"
-	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 func manyConnections(s *stage) {
@@ -74,7 +68,7 @@ func dataWithTheEnd(s *stage) {
 			s.do("the peer's writes", func(*core.Co) error {
 				_, err := io.WriteString(conn, want[:size/2])
 				if urgent {
-					err = errors.Join(err, unix.Sendto(peer.fd, []byte("!"), unix.MSG_OOB, nil))
+					err = errors.Join(err, sock.WriteUrgent(peer.fd, []byte("!")))
 				}
 				_, restErr := io.WriteString(conn, want[size/2:])
 				return errors.Join(err, restErr, conn.CloseWrite())
@@ -147,9 +141,23 @@ func liveHeap() int64 {
 	return int64(m.HeapAlloc)
 }
 
+func (s *stage) resetPeer(peer *net.TCPConn) {
+	s.t.Helper()
+	s.must(errors.Join(peer.SetLinger(0), peer.Close()), "the peer's reset")
+}
+
+func resetDuringRead(s *stage) {
+	bystander := s.echoes()
+	c, peer := s.connect()
+	reader := s.start(reads(c, "x"))
+	s.resetPeer(peer)
+	s.ends(reader, "a reader whose peer resets", syscall.ECONNRESET)
+	s.staysIdle("while a connection that was reset stays open")
+	bystander()
+}
+
 func brokenConnections(s *stage) {
 	bystander := s.echoes()
-	reset := func(peer *net.TCPConn) { s.must(errors.Join(peer.SetLinger(0), peer.Close()), "the peer's reset") }
 	writeFails := func(h task, what string) {
 		if err := s.result(h, what); !errors.Is(err, syscall.EPIPE) && !errors.Is(err, syscall.ECONNRESET) {
 			s.fatalf("%s: got error %v, want EPIPE or ECONNRESET", what, err)
@@ -157,25 +165,13 @@ func brokenConnections(s *stage) {
 	}
 
 	c, peer := s.connect()
-	reader := s.start(reads(c, "x"))
-	reset(peer)
-	s.ends(reader, "a reader whose peer resets", syscall.ECONNRESET)
-
-	c, peer = s.connect()
 	writer := s.start(floods(c))
-	reset(peer)
+	s.resetPeer(peer)
 	writeFails(writer, "a writer whose peer resets")
 
 	c, peer = s.connect()
 	s.must(peer.Close(), "close")
 	writeFails(s.start(floods(c)), "a writer whose peer has closed")
-
-	r, w, err := netio.Pipe()
-	s.must(err, "Pipe")
-	s.closeLater(w)
-	writer = s.start(floods(w))
-	s.must(r.Close(), "close")
-	s.ends(writer, "a writer whose pipe loses its reader", syscall.EPIPE)
 
 	s.staysIdle("while broken connections stay open")
 	bystander()
@@ -192,27 +188,4 @@ func oddReadsAndWrites(s *stage) {
 	writer := s.start(func(co *core.Co) error { return core.Do(co, c.WriteVectored(slices)) })
 	s.hear(peer, string(bytes.Join(slices, nil)))
 	s.ends(writer, "a vectored write of 3,000 slices", nil)
-
-	path := filepath.Join(s.t.TempDir(), "regular")
-	s.must(os.WriteFile(path, []byte("on disk"), 0o600), "writing a file")
-	f, err := os.Open(path)
-	s.must(err, "opening a file")
-	file, err := netio.AdoptFile(f)
-	s.must(err, "adopting a regular file")
-	s.closeLater(file)
-	s.do("a reader of a regular file", func(co *core.Co) error {
-		return errors.Join(core.Do(co, file.Readable()), reads(file, "on disk")(co))
-	})
-	s.ends(s.start(reads(file, "x")), "a reader at the end of a regular file", io.EOF)
-
-	e, typist := s.socketPair()
-	s.asStdin(e)
-	stdin, err := netio.AdoptFD(0, "stdin")
-	s.must(err, "adopting descriptor 0")
-	reader := s.start(func(co *core.Co) error {
-		// Descriptor 0 is filled again in the same poll, before anything else can take it.
-		return errors.Join(reads(stdin, "typed")(co), stdin.Close(), unix.Dup2(e.fd, 0))
-	})
-	s.send(typist, "typed")
-	s.ends(reader, "a reader of descriptor 0", nil)
 }

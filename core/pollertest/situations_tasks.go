@@ -1,11 +1,8 @@
-//go:build unix
-
 package pollertest
 
 import (
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -87,9 +84,9 @@ func busyTasks(s *stage) {
 			start := time.Now()
 			s.do("a timer", func(co *core.Co) error { return core.Do(co, core.Sleep(time.Millisecond)) })
 			roundTrip()
-			return time.Since(start) < moment
+			return time.Since(start) < busyLimit
 		}) {
-			s.fatalf("a timer of 1 ms and a round trip never took less than %v.", moment)
+			s.fatalf("a timer of 1 ms and a round trip never took less than %v.", busyLimit)
 		}
 		hog.Abort()
 		s.ends(hog, "the busy task", core.ErrCanceled)
@@ -105,20 +102,6 @@ func busyTasks(s *stage) {
 			return timer.Poll(cx)
 		}))
 	})
-}
-
-func signals(s *stage) {
-	roundTrip := s.echoes()
-	c, _ := s.connect()
-	defer signalStorm()()
-	start := time.Now()
-	s.must(c.SetReadDeadline(start.Add(moment)), "SetReadDeadline")
-	s.ends(s.start(reads(c, "x")), "a read with a deadline", os.ErrDeadlineExceeded)
-	s.do("a timer", func(co *core.Co) error { return core.Do(co, core.Sleep(moment)) })
-	if took := time.Since(start); took < 2*moment {
-		s.fatalf("two waits of %v took %v.", moment, took)
-	}
-	roundTrip()
 }
 
 func idle(s *stage) {

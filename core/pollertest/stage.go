@@ -1,5 +1,3 @@
-//go:build unix
-
 package pollertest
 
 import (
@@ -11,9 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/netio"
 )
 
@@ -140,7 +137,7 @@ func (s *stage) connect() (*netio.Conn, *net.TCPConn) {
 func (s *stage) adopt(e end) *netio.Conn {
 	s.t.Helper()
 	defer e.close()
-	fd, err := unix.FcntlInt(uintptr(e.fd), unix.F_DUPFD_CLOEXEC, 0)
+	fd, err := sock.Dup(e.fd)
 	s.must(err, "dup")
 	c, err := netio.AdoptFD(fd, "socket")
 	s.must(err, "adopting a descriptor")

@@ -141,8 +141,8 @@ func (a *acceptor) wake() {
 // passing reports whether err is a shortage, or one connection's trouble, and
 // not the listener's own.
 func passing(err error) bool {
-	errno, ok := errors.AsType[syscall.Errno](err)
-	return ok && errno != syscall.EINVAL && errno != syscall.EBADF && errno != syscall.ENOTSOCK
+	_, ok := errors.AsType[syscall.Errno](err)
+	return ok && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, syscall.EBADF) && !errors.Is(err, syscall.ENOTSOCK)
 }
 
 func (a *acceptor) backOff(err error) {

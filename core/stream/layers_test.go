@@ -20,6 +20,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/internal/testkit"
 	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/stream"
@@ -163,7 +164,7 @@ func TestRandomStacksLoseNothingSilently(t *testing.T) {
 			socket, err := c.SyscallConn()
 			must(t, err)
 			must(t, socket.Control(func(fd uintptr) {
-				must(t, syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_SNDBUF, 128<<10))
+				must(t, sock.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_SNDBUF, 128<<10))
 			}))
 			ex := testkit.NewExecutor(t, core.WithLogger(log.Logger()))
 			defer ex.Close()

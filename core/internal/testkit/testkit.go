@@ -1,4 +1,4 @@
-//go:build unix
+//go:build unix || windows
 
 // Package testkit is what the tests of core's socket packages share.
 package testkit
@@ -40,20 +40,6 @@ func RunOn(t testing.TB, ex *core.Executor, body func(co *core.Co)) {
 	if _, err := core.BlockOn(ex, core.AsyncVoid(func(co *core.Co) error { body(co); return nil })); err != nil {
 		t.Fatal(err)
 	}
-}
-
-// Descriptors counts the open descriptors.
-func Descriptors(t testing.TB) int {
-	dir, err := os.Open("/dev/fd")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer dir.Close()
-	names, err := dir.Readdirnames(0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return len(names)
 }
 
 // openLastingDescriptors has the process open what it keeps from first use until

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Soak runs every example server on every poller, all at once, under abuse on
 // loopback. Run it from the examples folder.
 //

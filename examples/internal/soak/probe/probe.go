@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package probe lets the soak test look inside a server and take its descriptors
 // away. The two talk over a socket that is the server's standard input.
 package probe
