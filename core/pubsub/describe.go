@@ -1,5 +1,3 @@
-//go:build unix
-
 package pubsub
 
 import "github.com/rouse-rt/rouse/core"

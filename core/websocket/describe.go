@@ -1,5 +1,3 @@
-//go:build unix
-
 package websocket
 
 import "github.com/rouse-rt/rouse/core"
