@@ -89,17 +89,17 @@ func (w *stallWatch) stuck(at instant) (stuck *Task, lasted time.Duration) {
 	// Cleared before current is read: either resume sees this, or we see resume.
 	w.armed.Store(false)
 	// Time is counted only up to when this check was due. If it is late, the whole
-	// process was suspended or starved, and that is no task's fault.
+	// process was suspended, and that is no task's fault.
 	switch t := w.current.Load(); {
 	case t == &w.resting:
 		w.suspect, w.lasted = nil, 0
 		return nil, 0
 	case t != nil:
 		w.current.CompareAndSwap(t, nil)
-		w.suspect, w.lasted = t, min(max(time.Duration(w.due-instant(w.looked.Load())), 0), w.limit/2)
+		w.suspect, w.lasted = t, w.alarm.unstarved(min(max(time.Duration(w.due-instant(w.looked.Load())), 0), w.limit/2))
 	case w.suspect != nil:
 		before := w.lasted
-		if w.lasted += w.interval(); before < w.limit && w.lasted >= w.limit {
+		if w.lasted += w.alarm.unstarved(w.interval()); before < w.limit && w.lasted >= w.limit {
 			w.stalls++
 			stuck = w.suspect
 		}

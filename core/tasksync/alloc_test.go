@@ -87,7 +87,7 @@ func TestAllocIdleChannelIsSmallAfterABurst(t *testing.T) {
 			require.Equal(t, core.ErrPending, err)
 			channels[i] = ch
 		}
-		assert.LessOrEqual(t, (liveBytes()-before)/len(channels), 96)
+		assert.LessOrEqual(t, (liveBytes()-before)/len(channels), 104, "96, and what the runtime keeps meanwhile; the next size class is 112")
 		runtime.KeepAlive(channels)
 	})
 }

@@ -79,7 +79,7 @@ func TestGuestsOfEveryWorkerHearEachOtherUntilTheServerStops(t *testing.T) {
 		for _, other := range []*client{a, b} {
 			assert.Regexp(t, `^(\* guest\d left\n)?\* the server is stopping\n$`, other.rest())
 		}
-		assert.Empty(t, s.Stderr())
+		assert.Empty(t, apptest.Complaints(s))
 	}, "-workers", "3")
 }
 

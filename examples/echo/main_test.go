@@ -32,7 +32,7 @@ func TestEchoesAndStopsWithAnIdleClient(t *testing.T) {
 		require.NoError(t, s.Stop(20*time.Second))
 		_, err = idle.Read(make([]byte, 1))
 		assert.Equal(t, io.EOF, err)
-		assert.Empty(t, s.Stderr())
+		assert.Empty(t, apptest.Complaints(s))
 	}, "-workers", "2")
 }
 

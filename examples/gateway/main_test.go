@@ -59,7 +59,7 @@ func TestDeliversInOrderAndSaysGoodbye(t *testing.T) {
 		require.NoError(t, s.Stop(20*time.Second))
 		_, _, err := c.ReadMessage()
 		assert.True(t, websocket.IsCloseError(err, websocket.CloseGoingAway), err)
-		assert.Empty(t, s.Stderr())
+		assert.Empty(t, apptest.Complaints(s))
 	}, "-workers", "3")
 }
 

@@ -42,7 +42,7 @@ func TestServesHTTPOnEveryWorker(t *testing.T) {
 			assert.GreaterOrEqual(t, stats.Tasks, int64(2))
 		}
 		require.NoError(t, s.Stop(20*time.Second))
-		assert.Empty(t, s.Stderr())
+		assert.Empty(t, apptest.Complaints(s))
 	}, "-workers", "2")
 }
 

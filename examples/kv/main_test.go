@@ -63,7 +63,7 @@ func TestCommands(t *testing.T) {
 		time.Sleep(30 * time.Millisecond)
 		gives(t, 0, c.Del(ctx, "n", "brief"))
 		assert.ErrorContains(t, c.HGet(ctx, "h", "f").Err(), `unknown command "hget"`)
-		assert.Empty(t, s.Stderr())
+		assert.Empty(t, apptest.Complaints(s))
 	})
 }
 

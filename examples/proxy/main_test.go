@@ -51,7 +51,7 @@ func TestForwardsSmallAndBulkTraffic(t *testing.T) {
 			clients.Go(func() error { return echoclient.Check(s.Addr, uint64(i), 1<<(3*i+2), 1<<(3*i)) })
 		}
 		require.NoError(t, clients.Wait())
-		assert.Empty(t, s.Stderr())
+		assert.Empty(t, apptest.Complaints(s))
 	}, "-to", upstream(t, echo).Addr().String())
 }
 

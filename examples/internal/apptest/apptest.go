@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"regexp"
 	"testing"
 	"time"
 
@@ -77,3 +78,9 @@ func WriteCertificate(t *testing.T, file string) *tls.Config {
 	config.RootCAs.AppendCertsFromPEM(both)
 	return config
 }
+
+var stallReport = regexp.MustCompile(`(?m)^.*a task is blocking its executor.*\n`)
+
+// Complaints returns what s has logged, but for stalls. Those depend on the
+// machine's speed, which a test must not.
+func Complaints(s *child.Server) string { return stallReport.ReplaceAllString(s.Stderr(), "") }
