@@ -16,6 +16,7 @@ type (
 	code     []piece
 	text     string
 	line     token.Pos                   // a //line directive; NoPos returns to the generated file
+	midLine  token.Pos                   // a /*line*/ directive
 	imported struct{ path, name string } // a package's name
 
 	// A *variable as a piece reads the variable. These are its other uses.

@@ -3,18 +3,18 @@ package main
 import (
 	"go/token"
 	"slices"
+	"strings"
 )
 
-// poll prints the method that holds the function's body.
+// poll prints the method that holds the function's body. All of it has lines of
+// the source, since a profile gives a function one file, and pprof lists that
+// from the function's first line. The func keyword alone stays in the output
+// file, because go test -cover takes its file for that of the statements.
 func (p *printer) poll() {
 	results, _ := p.resultList(false)
-	p.printf(`
-// Poll runs $ until it waits or returns.
-func $ Poll($ *$.Context) ($) {
-	if $.state < 0 {
-		return $, $.New("rouse: future polled after it ended")
-	}
-`, text(p.obj.Name()), p.receiver(), p.cx, corePackage, results, p.self, p.value, imported{"errors", "errors"})
+	p.printf("\n// Poll runs $ until it waits or returns.\n", text(p.obj.Name()))
+	p.printf("func $ $ Poll($ *$.Context) ($) {\n", midLine(p.decl.Pos()), p.receiver(), p.cx, corePackage, results)
+	p.atEntry("if $.state < 0 {\nreturn $, $.New(\"rouse: future polled after it ended\")\n}\n", p.self, p.value, imported{"errors", "errors"})
 	p.prologue()
 	for rest := p.body; len(rest) > 0; {
 		if rest[0].label != nil {
@@ -29,29 +29,40 @@ func $ Poll($ *$.Context) ($) {
 		p.run(rest[:n])
 		rest = rest[n:]
 	}
-	p.printf("$}\n", line(token.NoPos))
+	p.printf("$}\n\n$", line(p.decl.Body.Rbrace), line(token.NoPos))
+}
+
+// atEntry prints code that has no source. Each line of it counts as the function's first.
+func (p *printer) atEntry(template string, pieces ...piece) {
+	start := len(p.buf)
+	p.printf(template, pieces...)
+	printed := string(p.buf[start:])
+	p.buf = p.buf[:start]
+	for l := range strings.Lines(printed) {
+		p.printf("$$", when(l != "}\n", line(p.decl.Pos())), text(l))
+	}
 }
 
 func (p *printer) prologue() {
 	for _, in := range p.hoisted {
-		p.printf("$$\n$", line(in.pos), in.code, line(token.NoPos))
+		p.statement(in.pos, in.code)
 	}
 	for _, v := range p.vars {
 		if v.home == inPoll {
-			p.printf("var $ $\n", text(v.name), p.homeType(v))
+			p.statement(p.decl.Pos(), form("var $ $", text(v.name), p.homeType(v)))
 			p.markUsed(v)
 		}
 	}
 	if p.context != nil {
-		p.printf("$ = $\n", p.context, p.cx)
+		p.atEntry("$ = $\n", p.context, p.cx)
 	}
 	if len(p.defers) > 0 {
 		_, results := p.resultList(true)
 		if p.results != nil {
 			results = commas(p.results)
 		}
-		p.printf("$ := false\ndefer func() {\nif !$ {\n$.unwind(recover())\n", p.waiting, p.waiting, p.self)
-		p.printf("$, $ = $.finish($)\n}\n}()\n", p.value, p.err, p.self, results)
+		p.atEntry("$ := false\ndefer func() {\nif !$ {\n$.unwind(recover())\n", p.waiting, p.waiting, p.self)
+		p.atEntry("$, $ = $.finish($)\n}\n}()\n", p.value, p.err, p.self, results)
 	}
 	var cases code
 	for _, in := range p.body {
@@ -59,7 +70,7 @@ func (p *printer) prologue() {
 			cases = append(cases, form("case $:\n$\n", number(in.label.state), in.label))
 		}
 	}
-	p.printf("$$.state = -1\n", when(cases != nil, form("switch $.state {\n$}\n", p.self, cases)), p.self)
+	p.atEntry("$$.state = -1\n", when(cases != nil, form("switch $.state {\n$}\n", p.self, cases)), p.self)
 }
 
 // markUsed keeps the compiler content with a local that nothing reachable reads.

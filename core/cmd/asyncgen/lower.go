@@ -41,7 +41,8 @@ type machine struct {
 
 type exits struct{ onBreak, onContinue *label }
 
-func lower(f *function) *machine {
+// newMachine returns a machine that has the parameters of f, and no body yet.
+func newMachine(f *function) *machine {
 	m := &machine{
 		function: f, names: newNames(f),
 		byObject: map[types.Object]*variable{}, renamed: map[token.Pos]string{}, replaced: map[ast.Node]code{},
@@ -55,6 +56,11 @@ func lower(f *function) *machine {
 	for _, param := range slices.Collect(f.sig.Params().Variables())[1:] {
 		m.params = append(m.params, m.declare(param))
 	}
+	return m
+}
+
+func lower(f *function) *machine {
+	m := newMachine(f)
 	if f.sig.Results().At(0).Name() != "" {
 		for result := range f.sig.Results().Variables() {
 			v := m.declare(result)

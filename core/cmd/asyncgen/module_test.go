@@ -47,10 +47,14 @@ func (m *module) verify() error {
 	return run(opts, "./...")
 }
 
-func (m *module) vet(env ...string) {
-	cmd := exec.Command("go", "vet", "./...")
-	cmd.Dir, cmd.Env = m.dir, append(append(os.Environ(), m.env...), env...)
-	out, err := cmd.CombinedOutput()
+func (m *module) goCommand(args ...string) *exec.Cmd {
+	cmd := exec.Command("go", args...)
+	cmd.Dir, cmd.Env = m.dir, append(os.Environ(), m.env...)
+	return cmd
+}
+
+func (m *module) vet() {
+	out, err := m.goCommand("vet", "./...").CombinedOutput()
 	require.NoError(m.t, err, "%s", out)
 }
 

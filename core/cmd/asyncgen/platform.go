@@ -39,7 +39,7 @@ func (j *job) survey(meta *packages.Package) error {
 		if origin.err != nil && !origin.hasMarks() && !errors.Is(origin.err, fs.ErrNotExist) {
 			return origin.err // a syntax error may hide its marks
 		}
-		if !origin.hasMarks() {
+		if _, done := j.outputs[path]; !done && !origin.hasMarks() { // the stale test is its own origin
 			j.outputs[path] = nil
 		}
 	}
@@ -58,15 +58,36 @@ func (j *job) compileExcluded(opts options) error {
 			if err := j.compile(other, []string{j.excluded[path]}); err != nil {
 				return err
 			}
-		} else if out := readSource(token.NewFileSet(), src.outputPath()); out.file != nil && (isRetired(out.text) || !sameConstraint(out, src)) {
-			j.outputs[out.path] = nil // or it would be built without its source
+		} else {
+			j.leaveAlone(src, src.outputPath(), src.outputConstraint(false))
+			j.leaveAlone(src, src.coroutinesPath(), src.outputConstraint(true))
 		}
 	}
 	return nil
 }
 
-func sameConstraint(a, b *source) bool {
-	return fmt.Sprint(a.constraint()) == fmt.Sprint(b.constraint())
+// leaveAlone keeps an output of a source that cannot be compiled here, unless
+// it would be built without that source.
+func (j *job) leaveAlone(src *source, path string, want constraint.Expr) {
+	switch out := readSource(token.NewFileSet(), path); {
+	case out.file == nil:
+	case fmt.Sprint(out.constraint()) == want.String():
+		j.addStaleTest(src)
+	default:
+		j.outputs[path] = nil
+	}
+}
+
+// outputConstraint is the source's, with or without coroutineTag.
+func (s *source) outputConstraint(coroutines bool) constraint.Expr {
+	var tag constraint.Expr = &constraint.TagExpr{Tag: coroutineTag}
+	if !coroutines {
+		tag = &constraint.NotExpr{X: tag}
+	}
+	if own := s.constraint(); own != nil {
+		return &constraint.AndExpr{X: own, Y: tag}
+	}
+	return tag
 }
 
 // including looks for a build configuration that includes src.

@@ -22,6 +22,8 @@ type printer struct {
 	buf     []byte
 	imports map[string]string // the names of the packages used so far, by path
 
+	coroutines bool // the file is the one for coroutineTag
+
 	machines []*machine
 	*machine                      // the one being printed
 	copies   map[*variable]string // what closures capture in place of a variable's home
@@ -47,6 +49,10 @@ func (l line) print(p *printer) {
 		p.buf = append(p.buf, '\n')
 	}
 	p.buf = fmt.Appendf(p.buf, "//line %s:%d\n", filepath.Base(name), n)
+}
+
+func (l midLine) print(p *printer) {
+	p.buf = fmt.Appendf(p.buf, "/*line %s:%d*/", filepath.Base(p.src.path), p.pkg.fset.PositionFor(token.Pos(l), false).Line)
 }
 
 func (i imported) print(p *printer) {
@@ -151,10 +157,11 @@ func (c captured) print(p *printer) {
 // file returns what has been printed as a formatted Go file.
 func (p *printer) file() ([]byte, error) {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "%s\n\n", header)
-	if expr := p.src.constraint(); expr != nil {
-		fmt.Fprintf(&b, "//go:build %s\n\n", expr)
+	fmt.Fprintln(&b, header)
+	if !p.coroutines {
+		fmt.Fprintln(&b, p.src.stamp())
 	}
+	fmt.Fprintf(&b, "\n//go:build %s\n\n", p.src.outputConstraint(p.coroutines))
 	fmt.Fprintf(&b, "package %s\n\nimport (\n", p.src.file.Name)
 	for _, standard := range []bool{true, false} {
 		for _, importPath := range slices.Sorted(maps.Keys(p.imports)) {

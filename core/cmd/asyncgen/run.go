@@ -75,6 +75,7 @@ func (j *job) compile(opts options, patterns []string) error {
 		for _, src := range prog.sources(meta) {
 			if _, done := j.outputs[src.outputPath()]; !done && src.hasMarks() {
 				j.outputs[src.outputPath()] = nil
+				j.addStaleTest(src)
 				marked = append(marked, src)
 			}
 		}
@@ -91,22 +92,31 @@ func (j *job) compile(opts options, patterns []string) error {
 }
 
 func (j *job) compilePackage(p *pkg, marked []*source) (ok bool) {
+	if found := p.clashes(); len(found) > 0 {
+		j.problems = append(j.problems, found...)
+		return false
+	}
 	found := slices.Clone(p.problems)
 	funcs := map[*source][]*function{}
 	for _, src := range marked {
 		funcs[src] = checkFile(p, src, &found)
 	}
-	generated := map[*source][]byte{}
+	machines, coroutines := map[*source][]byte{}, map[*source][]byte{}
 	if len(found) == 0 {
 		for _, src := range marked {
-			generated[src] = emitFile(p, src, funcs[src], &found)
+			machines[src] = emitFile(p, src, funcs[src], &found)
 		}
 	}
 	if len(found) == 0 {
-		found = p.verify(generated)
+		for _, src := range marked {
+			coroutines[src] = emitCoroutines(p, src, funcs[src], &found)
+		}
+		found = append(p.verify(machines), p.verify(coroutines)...)
 	}
-	for src, text := range generated {
-		j.outputs[src.outputPath()] = text
+	if len(found) == 0 {
+		for _, src := range marked {
+			j.outputs[src.outputPath()], j.outputs[src.coroutinesPath()] = machines[src], coroutines[src]
+		}
 	}
 	j.problems = append(j.problems, found...)
 	return len(found) == 0

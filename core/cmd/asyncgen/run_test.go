@@ -31,7 +31,7 @@ func a(co *core.Co) error { f := lib.NapFuture(); core.Do(co, f); return lib.Nap
 	require.NoError(t, m.generate())
 	require.NoError(t, m.verify())
 	m.vet()
-	for _, name := range []string{"lib/lib.async.go", "a.async.go", "a.async_test.go", "x.async_test.go"} {
+	for _, name := range []string{"lib/lib.async.go", "a.async.go", "a.async_test.go", "x.async_test.go", "a.async_coro.go", staleTestName} {
 		file, err := parser.ParseFile(token.NewFileSet(), "", m.read(name), parser.ParseComments)
 		require.NoError(t, err)
 		assert.True(t, ast.IsGenerated(file))
@@ -149,7 +149,8 @@ func TestEveryBuildConfigurationIsGenerated(t *testing.T) {
 	require.NoError(t, m.generate())
 	assert.FileExists(t, m.path("a_linux.async.go"))
 	assert.FileExists(t, m.path("a_darwin.async.go"))
-	assert.Contains(t, m.read("b.async.go"), "\n//go:build extra && !linux\n")
+	assert.Contains(t, m.read("b.async.go"), "\n//go:build extra && !linux && !rouse_coro\n")
+	assert.Contains(t, m.read("b.async_coro.go"), "\n//go:build extra && !linux && rouse_coro\n")
 	assert.NoFileExists(t, m.path("c.async.go"))
 	m.vet()
 

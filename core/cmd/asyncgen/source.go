@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -75,20 +76,30 @@ func (s *source) between(from, to token.Pos) string {
 
 func (s *source) textOf(n ast.Node) string { return s.between(n.Pos(), n.End()) }
 
-// outputPath keeps the constraints that the source's name implies: the go
-// command looks for _linux and the like before the first dot.
-func (s *source) outputPath() string {
+// These go before the .go or _test.go of a source's name. They keep the constraints
+// that it implies: the go command looks for _linux and the like before the first dot.
+const (
+	machinesInfix   = ".async"
+	coroutinesInfix = ".async_coro"
+)
+
+func (s *source) outputPath() string     { return s.pathWith(machinesInfix) }
+func (s *source) coroutinesPath() string { return s.pathWith(coroutinesInfix) }
+
+func (s *source) pathWith(infix string) string {
 	if stem, ok := strings.CutSuffix(s.path, "_test.go"); ok {
-		return stem + ".async_test.go"
+		return stem + infix + "_test.go"
 	}
-	return strings.TrimSuffix(s.path, ".go") + ".async.go"
+	return strings.TrimSuffix(s.path, ".go") + infix + ".go"
 }
 
-// sourcePath is the inverse of outputPath. It returns other paths unchanged.
+// sourcePath is the inverse of outputPath and coroutinesPath. It returns other paths unchanged.
 func sourcePath(output string) string {
-	for _, suffix := range []string{".go", "_test.go"} {
-		if stem, ok := strings.CutSuffix(output, ".async"+suffix); ok {
-			return stem + suffix
+	for _, infix := range []string{machinesInfix, coroutinesInfix} {
+		for _, suffix := range []string{".go", "_test.go"} {
+			if stem, ok := strings.CutSuffix(output, infix+suffix); ok {
+				return stem + suffix
+			}
 		}
 	}
 	return output
@@ -96,5 +107,6 @@ func sourcePath(output string) string {
 
 // isOutput counts an empty file, which is what an interrupted write leaves.
 func isOutput(path string, text []byte) bool {
-	return sourcePath(path) != path && (len(text) == 0 || bytes.Contains(text, []byte(header)))
+	named := sourcePath(path) != path || filepath.Base(path) == staleTestName
+	return named && (len(text) == 0 || bytes.Contains(text, []byte(header)))
 }

@@ -9,6 +9,7 @@ type (
 	Void              = struct{}
 	Future[T any]     interface{ Poll(*Context) (T, error) }
 	JoinHandle[T any] struct{ Future[T] }
+	Coroutine[T any]  struct{ Future[T] }
 	Timer             struct{ Future[Void] }
 )
 
@@ -19,7 +20,8 @@ func (*Co) Err() error                                { return nil }
 func Await[T any, F Future[T]](_ *Co, f F) (T, error) { return f.Poll(nil) }
 func Do[T any, F Future[T]](*Co, F) error             { return nil }
 func Spawn[T any, F Future[T]](any, F) *JoinHandle[T] { return nil }
-func Async[T any](func(*Co) (T, error)) (f Future[T]) { return nil }
+func Async[T any](func(*Co) (T, error)) *Coroutine[T] { return nil }
+func AsyncVoid(func(*Co) error) *Coroutine[Void]      { return nil }
 func Sleep(int) *Timer                                { return nil }
 func (t *Timer) Reset() *Timer                        { return t }
 func Cancel[F any](F)                                 {}
