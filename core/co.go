@@ -75,15 +75,17 @@ func Await[T any, F Future[T]](co *Co, f F) (T, error) {
 // An awaitSite is where a suspended body waits, and for what.
 type awaitSite struct {
 	future any
-	stack  [maxLines / 2]uintptr // the innermost calls
-	depth  int
+	stack  callStack
 }
+
+// A callStack has the return addresses of the innermost calls, and then zeros.
+type callStack [32]uintptr
 
 // inspect resumes a suspended body for a moment, since only a goroutine itself
 // can walk its stack. So an await records nothing for a dump.
 func (co *Co) inspect() awaitSite {
 	site := &co.cx.ex.awaitSite
-	defer func() { co.inspected, site.future = false, nil }()
+	defer func() { co.inspected, *site = false, awaitSite{} }()
 	co.inspected = true
 	co.resume()
 	return *site
@@ -92,7 +94,8 @@ func (co *Co) inspect() awaitSite {
 // report answers inspect. It does little, so that the body's stack does not grow.
 func report[F any](co *Co, f F) {
 	site := &co.cx.ex.awaitSite
-	site.future, site.depth = f, runtime.Callers(0, site.stack[:])
+	site.future = f
+	runtime.Callers(0, site.stack[:])
 }
 
 // exit ends a cancelled body with Goexit, which no recover can stop. It returns

@@ -21,6 +21,7 @@ type Describer interface {
 // text are counted together, so it should not hold addresses or times.
 type Description struct {
 	ex    *Executor
+	calls map[callStack][]string // of the coroutines seen so far, since most wait alike
 	text  []byte
 	depth int
 	lines int
@@ -73,10 +74,9 @@ func (d *Description) of(t *Task) (text []byte) {
 	return
 }
 
-// addPlace adds a place in the source, in the form that asyncgen writes too.
-func (d *Description) addPlace(function, file string, line int) {
-	// Only the package's path is cut: a generic function's name has no slash of its own.
-	d.Add(fmt.Sprintf("%s (%s:%d)", path.Base(function), path.Base(file), line))
+// place formats a place in the source as asyncgen does, without directories.
+func place(function, file string, line int) string {
+	return fmt.Sprintf("%s (%s:%d)", path.Base(function), path.Base(file), line)
 }
 
 // Describe implements [Describer].
@@ -94,7 +94,7 @@ func (s *Shared[T]) Describe(d *Description) { d.Add("the result of a Shared") }
 // Describe implements [Describer].
 func (h *JoinHandle[T]) Describe(d *Description) {
 	if t := h.task; t.ex == d.ex && !t.Done() { // otherwise its future may be gone
-		d.Add("the end of the task " + path.Base(t.body.name()))
+		d.Add("the end of the task " + t.body.name())
 	} else {
 		d.Add("the end of a task")
 	}
@@ -104,27 +104,36 @@ func (h *JoinHandle[T]) Describe(d *Description) {
 func (f PollFunc[T]) Describe(d *Description) {
 	fn := funcOf(f)
 	file, line := fn.FileLine(fn.Entry())
-	d.addPlace(fn.Name(), file, line)
+	d.Add(place(fn.Name(), file, line))
 }
 
 // Describe gives the calls on the body's stack, and what the last one awaits.
 func (c *Coroutine[T]) Describe(d *Description) {
 	if c.co == nil {
-		d.Add(path.Base(c.TaskName()) + ", not under way")
+		d.Add(path.Base(funcOf(c.body).Name()) + ", not under way")
 		return
 	}
 	at := c.co.inspect()
-	var calls []runtime.Frame
-	for frames, more := runtime.CallersFrames(at.stack[:at.depth]), true; more; {
-		var f runtime.Frame
-		if f, more = frames.Next(); !isPlumbing(f.Function) {
-			calls = append(calls, f)
-		}
+	if d.calls[at.stack] == nil {
+		d.calls[at.stack] = at.stack.places()
 	}
-	for _, f := range slices.Backward(calls) {
-		d.addPlace(f.Function, f.File, f.Line)
+	for _, call := range d.calls[at.stack] {
+		d.Add(call)
 	}
 	Describe(d, at.future)
+}
+
+// places returns the user's calls, the outermost first.
+func (s callStack) places() (calls []string) {
+	pcs := slices.DeleteFunc(s[:], func(pc uintptr) bool { return pc == 0 })
+	for frames, more := runtime.CallersFrames(pcs), true; more; {
+		var f runtime.Frame
+		if f, more = frames.Next(); !isPlumbing(f.Function) {
+			calls = append(calls, place(f.Function, f.File, f.Line))
+		}
+	}
+	slices.Reverse(calls)
+	return calls
 }
 
 // isPlumbing reports whether a function is one of those that every body's stack

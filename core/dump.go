@@ -11,11 +11,12 @@ import (
 const (
 	// dumpPatience is how long an executor may leave a dump unpolled.
 	dumpPatience = time.Second
-	// dumpSlice is how long a dump keeps an executor that has little else to do.
-	dumpSlice = 500 * time.Microsecond
-	// dumpShare gives a dump one part in so many of a busy executor's time, so
-	// that it ends even if every round of polls is slow.
-	dumpShare = 10
+
+	// A poll of a dump lasts a tenth of the time since its last one, within these
+	// bounds. So it ends soon even if every round of polls is slow.
+	dumpShare    = 10
+	minDumpSlice = 500 * time.Microsecond
+	maxDumpSlice = 10 * time.Millisecond
 )
 
 var (
@@ -95,9 +96,10 @@ type dumper struct {
 func (d *dumper) Poll(cx *Context) ([]TaskGroup, error) {
 	ex, start := cx.ex, now()
 	if d.polls.Add(1) == 1 {
-		d.left, d.paused, d.description.ex = slices.Clone(ex.live), start, ex
+		d.left, d.paused = slices.Clone(ex.live), start
+		d.description = Description{ex: ex, calls: map[callStack][]string{}}
 	}
-	end := start.add(max(dumpSlice, time.Duration(start-d.paused)/dumpShare))
+	end := start.add(min(max(time.Duration(start-d.paused)/dumpShare, minDumpSlice), maxDumpSlice))
 	for ; len(d.left) > 0; d.left = d.left[1:] {
 		if d.paused = now(); d.paused > end {
 			ex.pacer.countdown = 0 // a long poll: look at the clock after it
