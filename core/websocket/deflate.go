@@ -2,8 +2,10 @@ package websocket
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/gobwas/httphead"
@@ -20,6 +22,8 @@ const (
 	flushMarker = "\x00\x00\xff\xff"
 	// finalBlock is an empty block that tells the decompressor that it is done.
 	finalBlock = "\x01\x00\x00\xff\xff"
+	// maxFinalBlocks bounds the restarts in a message, each of which copies the window.
+	maxFinalBlocks = 1024
 
 	deflateName  = "permessage-deflate"
 	deflateTerms = deflateName + "; server_no_context_takeover; client_no_context_takeover"
@@ -77,31 +81,50 @@ func inflate(out, compressed *bytes.Buffer, limit int) error {
 	defer f.in.Reset(nil)
 	compressed.WriteString(flushMarker + finalBlock)
 	f.in.Reset(compressed.Bytes())
-	if err := f.reader.(flate.Resetter).Reset(&f.in, nil); err != nil {
-		return err
-	}
 	f.limit = io.LimitedReader{R: f.reader, N: int64(limit) + 1}
-	_, err := out.ReadFrom(&f.limit)
-	return err
-}
-
-// extensions returns those that h lists. A malformed line lists none after the fault.
-func extensions(h http.Header) (all []httphead.Option) {
-	for _, line := range h.Values("Sec-WebSocket-Extensions") {
-		all, _ = httphead.ParseOptions([]byte(line), all)
+	// The decompressor stops at a final block, but more may follow (section 7.2.1).
+	for range maxFinalBlocks {
+		if err := f.reader.(flate.Resetter).Reset(&f.in, out.Bytes()); err != nil {
+			return err
+		}
+		if _, err := out.ReadFrom(&f.limit); err != nil || f.limit.N == 0 || f.in.Len() <= len(flushMarker+finalBlock) {
+			return err
+		}
 	}
-	return all
+	return errors.New("too many final blocks")
 }
 
-// acceptable reports whether e is permessage-deflate on terms that we can keep.
-// Our compressor has one size of window, so ourWindow may not ask for less.
-func acceptable(e httphead.Option, ourWindow string) (ok bool) {
+// extensions returns those that h lists, without any line that is malformed.
+func extensions(h http.Header) (all []httphead.Option, wellFormed bool) {
+	wellFormed = true
+	for _, line := range h.Values("Sec-WebSocket-Extensions") {
+		if listed, ok := httphead.ParseOptions([]byte(line), nil); ok {
+			all = append(all, listed...)
+		} else if line != "" {
+			wellFormed = false
+		}
+	}
+	return all, wellFormed
+}
+
+var windowBits = []string{"8", "9", "10", "11", "12", "13", "14", "15"}
+
+// acceptable reports whether e, a client's offer or else a server's response, is
+// permessage-deflate on valid terms (section 7.1) that we can keep. Our compressor
+// has one size of window.
+func acceptable(e httphead.Option, offer bool) (ok bool) {
 	ok = bytes.EqualFold(e.Name, []byte(deflateName))
-	e.Parameters.ForEach(func(name, value []byte) bool {
-		switch string(name) {
-		case ourWindow:
-			ok = ok && string(value) == "15"
-		case "server_no_context_takeover", "client_no_context_takeover", "server_max_window_bits", "client_max_window_bits":
+	var seen []string
+	e.Parameters.ForEach(func(key, value []byte) bool {
+		name, bits := string(key), string(value)
+		ok = ok && !slices.Contains(seen, name)
+		switch seen = append(seen, name); name {
+		case "server_no_context_takeover", "client_no_context_takeover":
+			ok = ok && bits == ""
+		case "server_max_window_bits":
+			ok = ok && (bits == "15" || !offer && slices.Contains(windowBits, bits))
+		case "client_max_window_bits": // our own offer does not have it
+			ok = ok && offer && (bits == "" || slices.Contains(windowBits, bits))
 		default:
 			ok = false
 		}

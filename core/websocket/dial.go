@@ -48,18 +48,34 @@ func (c *Config) Dial(address string) core.Future[*Conn] {
 
 // Handshake is Dial over a connection of the caller's, which it owns. It adds no TLS.
 func (c *Config) Handshake(conn stream.Conn, address string) core.Future[*Conn] {
-	return opening(func(co *core.Co) (*Conn, error) {
+	h := &handshake{unused: conn}
+	h.Future = opening(func(co *core.Co) (*Conn, error) {
 		u, err := parseURL(address)
-		if err != nil {
+		if h.unused = nil; err != nil {
 			_ = conn.Close() // nothing was written
 			return nil, err
 		}
 		return c.open(co, conn, u)
 	})
+	return future.OnDiscard(h, discard)
 }
 
+// A handshake closes its connection also if it is cancelled before its first poll.
+type handshake struct {
+	core.Future[*Conn]
+	unused stream.Conn
+}
+
+func (h *handshake) Cancel() {
+	if core.Cancel(h.Future); h.unused != nil {
+		_ = h.unused.Close() // nothing was written
+	}
+}
+
+func discard(c *Conn) { _ = c.Close() }
+
 func opening(body func(*core.Co) (*Conn, error)) core.Future[*Conn] {
-	return future.OnDiscard(future.Timeout(dialTimeout, core.Async(body)), func(c *Conn) { _ = c.Close() })
+	return future.OnDiscard(future.Timeout(dialTimeout, core.Async(body)), discard)
 }
 
 // A RefusedError is a server's answer other than an upgrade.
@@ -171,9 +187,13 @@ func (c *Conn) checkResponse(r *http.Response, key string) error {
 	if c.subprotocol = c.config.choose(r.Header); c.Subprotocol() != protocol {
 		return fmt.Errorf("websocket: the server chose the subprotocol %.100q, which was not offered", protocol)
 	}
-	for _, e := range extensions(r.Header) {
+	chosen, wellFormed := extensions(r.Header)
+	if !wellFormed {
+		return errors.New("websocket: the server's Sec-WebSocket-Extensions is malformed")
+	}
+	for _, e := range chosen {
 		_, forgets := e.Parameters.Get("server_no_context_takeover")
-		if !c.config.Compress || c.compress || !forgets || !acceptable(e, "client_max_window_bits") {
+		if !c.config.Compress || c.compress || !forgets || !acceptable(e, false) {
 			return fmt.Errorf("websocket: the server chose the extension %.100q, which was not offered", e.String())
 		}
 		c.compress = true

@@ -44,12 +44,19 @@ func (f ReadFuture) Poll(cx *core.Context) (Message, error) {
 	if r.err != nil {
 		return Message{}, r.err
 	}
+	r.releaseInflated()
+	if c.closeSent { // a peer that keeps sending never makes a read wait
+		if err := c.wait(cx); err != core.ErrPending {
+			return Message{}, err
+		}
+	}
 	buffered := r.stream.Buffered()
 	m, err := c.readMessage(cx, r)
 	switch e, closed := err.(*CloseError); {
 	case err == nil:
 		if !f.borrow {
 			m.Data = bytes.Clone(m.Data)
+			c.releaseInput() // there may be no further read
 		}
 		return m, nil
 	case closed:
@@ -58,11 +65,19 @@ func (f ReadFuture) Poll(cx *core.Context) (Message, error) {
 		return Message{}, c.finish(cx, &CloseError{Code: AbnormalClosure, Err: err})
 	case r.stream.Buffered() > buffered:
 		c.heartbeat.heard = true
-	case r.stream.Buffered() == 0 && r.started == 0:
+	default:
+		c.releaseInput()
+	}
+	return Message{}, c.wait(cx)
+}
+
+// releaseInput gives back what holds no unread input.
+func (c *Conn) releaseInput() {
+	r := c.in
+	if r.releaseInflated(); r.stream.Buffered() == 0 && r.started == 0 {
 		c.in = nil
 		r.release()
 	}
-	return Message{}, c.wait(cx)
 }
 
 // A reader is what a connection has only while it has input.
@@ -75,7 +90,7 @@ type reader struct {
 	deflated  bool
 	fragments int
 	joined    bytes.Buffer
-	inflated  bytes.Buffer
+	inflated  *bytes.Buffer // only while it is lent: a few bytes of input can make it large
 }
 
 const (
@@ -99,10 +114,20 @@ func newReader(c stream.Conn) *reader {
 
 func (r *reader) release() {
 	r.stream.Reset(nil)
-	if r.joined.Cap() > maxPooled || r.inflated.Cap() > maxPooled {
-		r.joined, r.inflated = bytes.Buffer{}, bytes.Buffer{}
+	if r.joined.Cap() > maxPooled {
+		r.joined = bytes.Buffer{}
 	}
 	readers.Put(r)
+}
+
+var inflatedBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func (r *reader) releaseInflated() {
+	if r.inflated != nil && r.inflated.Cap() <= maxPooled {
+		r.inflated.Reset()
+		inflatedBuffers.Put(r.inflated)
+	}
+	r.inflated = nil
 }
 
 func (c *Conn) readMessage(cx *core.Context, r *reader) (Message, error) {
@@ -190,8 +215,8 @@ func (c *Conn) tooBig() error {
 func (c *Conn) endMessage(cx *core.Context, r *reader) (Message, error) {
 	m := Message{r.started, r.joined.Bytes()}
 	if r.started = 0; r.deflated {
-		r.inflated.Reset()
-		err := inflate(&r.inflated, &r.joined, c.config.limit())
+		r.inflated = inflatedBuffers.Get().(*bytes.Buffer)
+		err := inflate(r.inflated, &r.joined, c.config.limit())
 		m.Data = r.inflated.Bytes()
 		if cx.SpendBytes(len(m.Data)); len(m.Data) > c.config.limit() {
 			return Message{}, c.tooBig()

@@ -103,8 +103,9 @@ func (c *Config) response(extra http.Header, r *http.Request, conn *Conn) []byte
 		b.WriteString("Sec-WebSocket-Protocol: " + protocol + "\r\n")
 	}
 	const ourWindow = "server_max_window_bits"
-	for _, offer := range extensions(r.Header) {
-		if conn.compress = c.Compress && acceptable(offer, ourWindow); conn.compress {
+	offers, _ := extensions(r.Header) // a malformed one is declined
+	for _, offer := range offers {
+		if conn.compress = c.Compress && acceptable(offer, true); conn.compress {
 			b.WriteString("Sec-WebSocket-Extensions: " + deflateTerms)
 			if _, asked := offer.Parameters.Get(ourWindow); asked {
 				b.WriteString("; " + ourWindow + "=15")
