@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -221,4 +222,27 @@ func TestShutdownFinishesRequestsAndClosesIdleConnections(t *testing.T) {
 	close(release)
 	assert.Equal(t, "done done", <-answers+" "+<-answers)
 	s.wait()
+}
+
+// The end of a client's input also ends its request's context.
+func TestHijackServesAClientThatHasSentEverything(t *testing.T) {
+	s := start(t)
+	s.HandleFunc("/late", func(w http.ResponseWriter, r *http.Request) {
+		<-r.Context().Done()
+		assert.NoError(t, nethttp.Hijack(w, r, func(_ *server.Worker, c stream.Conn) core.Future[core.Void] {
+			return core.AsyncVoid(func(co *core.Co) error {
+				defer c.Close()
+				return core.Do(co, stream.New(c).WriteAll([]byte("served")))
+			})
+		}))
+	})
+	assert.Contains(t, get(s.client(http1), "http://"+s.plain), "HTTP") // so the workers have started
+	for _, addr := range slices.Repeat([]string{s.plain, s.secure, s.foreign}, 10) {
+		c := s.dial(addr)
+		_, err := io.WriteString(c, "GET /late HTTP/1.1\r\nHost: a\r\n\r\n")
+		must(t, errors.Join(err, c.(interface{ CloseWrite() error }).CloseWrite()))
+		got, err := io.ReadAll(c)
+		must(t, err)
+		require.Equal(t, "served", string(got))
+	}
 }

@@ -66,11 +66,15 @@ func (s *Server) waitForStart(ctx context.Context) error {
 	}
 	select {
 	case <-s.started:
+	case <-ctx.Done():
+	}
+	select {
+	case <-s.started: // ctx bounds only the wait, even if it had ended already
 		if s.ctx.Err() != nil {
 			return net.ErrClosed
 		}
 		return nil
-	case <-ctx.Done():
+	default:
 		return ctx.Err()
 	}
 }
