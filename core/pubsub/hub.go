@@ -48,7 +48,8 @@ type Options struct {
 	Limit int
 	// Patience is how long a subscriber may stay above half its limit, and still
 	// have the publishers of its topics wait when it reaches the limit: two seconds
-	// by default. So a burst drops nobody who reads half the limit in that time.
+	// by default. Each half limit that it reads earns it that time again, so a burst
+	// drops nobody who reads at that rate.
 	Patience time.Duration
 	// Skip has a subscriber that is past both miss messages. By default its
 	// connection is aborted.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
@@ -17,7 +18,10 @@ const minLook, maxLook = time.Millisecond, 64 * time.Millisecond
 type lag[M Message] struct {
 	worker *worker[M]
 	s      *Subscriber[M]
-	since  time.Time
+	since  time.Time // moves on as the subscriber reads
+
+	progress uint32 // of its output, at the last look
+	end      uint32 // the progress at which it has all that was queued at the last pause
 
 	paused map[*topic[M]]bool // nil unless the task runs
 	task   *core.JoinHandle[core.Void]
@@ -28,20 +32,22 @@ type lag[M Message] struct {
 // admit reports whether a subscriber whose queue is at its high-water mark still
 // gets messages.
 func (w *worker[M]) admit(cx *core.Context, s *Subscriber[M], c stream.Conn, messages uint64) bool {
-	queued, limit := c.Unsent().Queued, w.hub.options.Limit
+	u := c.Unsent()
+	queued, limit := u.Queued, w.hub.options.Limit
 	if queued < limit/2 {
 		w.caughtUp(s)
 		return true
 	}
 	l := w.lagging.Get(s)
 	if l == nil {
-		l = &lag[M]{worker: w, s: s, since: time.Now()}
+		l = &lag[M]{worker: w, s: s, since: time.Now(), progress: u.Progress}
 		w.lagging.Set(s, l)
 	}
-	switch {
+	switch l.credit(u); {
 	case queued < limit:
 	case l.patient():
-		l.pause(cx, messages)
+		l.end = u.Progress + uint32(u.InKernel+u.Queued)
+		l.pause(cx)
 	case w.hub.options.Skip:
 		w.hub.skipped.Add(int64(bits.OnesCount64(messages)))
 		return false
@@ -50,6 +56,14 @@ func (w *worker[M]) admit(cx *core.Context, s *Subscriber[M], c stream.Conn, mes
 		return false
 	}
 	return true
+}
+
+// credit gives the subscriber its patience again for each half limit that it has read.
+func (l *lag[M]) credit(u netio.Unsent) {
+	o := l.worker.hub.options
+	halves := 2 * float64(max(int32(u.Progress-l.progress), 0)) / float64(o.Limit)
+	earned := min(halves*float64(o.Patience), float64(time.Since(l.since)))
+	l.since, l.progress = l.since.Add(time.Duration(earned)), u.Progress
 }
 
 func (l *lag[M]) patient() bool { return time.Since(l.since) < l.worker.hub.options.Patience }
@@ -61,8 +75,8 @@ func (l *lag[M]) abort(c stream.Conn) {
 	l.worker.caughtUp(l.s)
 }
 
-// pause has the publishers of these messages' topics wait.
-func (l *lag[M]) pause(cx *core.Context, messages uint64) {
+// pause has the publishers of the subscriber's topics wait.
+func (l *lag[M]) pause(cx *core.Context) {
 	if l.paused == nil {
 		l.paused, l.look = map[*topic[M]]bool{}, minLook
 		l.timer.Reset(l.look)
@@ -71,8 +85,8 @@ func (l *lag[M]) pause(cx *core.Context, messages uint64) {
 	h := l.worker.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for ; messages != 0; messages &= messages - 1 {
-		if t := l.worker.batch[bits.TrailingZeros64(messages)].group.topic; !l.paused[t] {
+	for _, sub := range l.s.topics {
+		if t := sub.group.topic; !l.paused[t] {
 			l.paused[t] = true
 			t.pauses++
 		}
@@ -84,12 +98,13 @@ func (l *lag[M]) Poll(cx *core.Context) (core.Void, error) {
 		return core.Void{}, err
 	}
 	options, c := l.worker.hub.options, l.s.target.Output()
-	queued := 0
+	var u netio.Unsent
 	if c != nil {
-		queued = c.Unsent().Queued
+		u = c.Unsent()
+		l.credit(u)
 	}
-	switch {
-	case queued < options.Limit/2:
+	switch queued := u.Queued; {
+	case queued < options.Limit/2, int32(u.Progress-l.end) >= 0: // its own writes may keep the queue long
 		l.worker.caughtUp(l.s)
 	case l.patient():
 		l.look = min(2*l.look, maxLook)

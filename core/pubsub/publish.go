@@ -40,18 +40,22 @@ const (
 
 // Poll implements [core.Future].
 func (f *PublishFuture[M]) Poll(cx *core.Context) (subscribers int, err error) {
-	for f.waitsFor != forRoom {
-		if f.waitsFor == forResume {
-			if _, err := f.resumed.Poll(cx); err != nil {
-				return 0, err
+	for {
+		switch f.waitsFor {
+		case forResume:
+			_, err = f.resumed.Poll(cx)
+		case forRoom:
+			if _, err = f.room.Poll(cx); err == nil {
+				if subscribers, ok := f.post(); ok {
+					return subscribers, nil
+				}
 			}
+		}
+		if err != nil {
+			return 0, err
 		}
 		f.check()
 	}
-	if _, err := f.room.Poll(cx); err != nil {
-		return 0, err
-	}
-	return f.post(), nil
 }
 
 // Wait blocks until m is published or ctx ends. It is for goroutines: a task gets
@@ -60,15 +64,16 @@ func (f *PublishFuture[M]) Wait(ctx context.Context) (subscribers int, err error
 	if err := core.CheckBlocking("PublishFuture.Wait", "Publish(topic, m)"); err != nil {
 		return 0, err
 	}
-	for f.check(); f.waitsFor == forResume; f.check() {
-		if err := f.resumed.Wait(ctx); err != nil {
-			return 0, err
+	for err == nil {
+		if f.check(); f.waitsFor == forResume {
+			err = f.resumed.Wait(ctx)
+		} else if err = f.room.Wait(ctx); err == nil {
+			if subscribers, ok := f.post(); ok {
+				return subscribers, nil
+			}
 		}
 	}
-	if err := f.room.Wait(ctx); err != nil {
-		return 0, err
-	}
-	return f.post(), nil
+	return 0, err
 }
 
 // Cancel implements [core.Canceler].
@@ -107,7 +112,8 @@ func (h *Hub[M]) release(p *post[M]) {
 	}
 }
 
-func (f *PublishFuture[M]) post() (subscribers int) {
+// post gives the room back, and reports false, if the topic has been paused meanwhile.
+func (f *PublishFuture[M]) post() (subscribers int, ok bool) {
 	h, p := f.hub, &post[M]{message: f.message, cost: f.cost}
 	f.waitsFor = forNothing
 	p.holders.Store(1)
@@ -115,8 +121,12 @@ func (f *PublishFuture[M]) post() (subscribers int) {
 
 	idle := make([]*worker[M], 0, 8)
 	h.mu.Lock()
-	h.published++
-	if t := h.topics.Get(f.topic); t != nil {
+	t := h.topics.Get(f.topic)
+	if t != nil && t.pauses > 0 {
+		h.mu.Unlock()
+		return 0, false
+	}
+	if h.published++; t != nil {
 		for _, g := range t.groups {
 			p.holders.Add(1)
 			subscribers += g.count
@@ -130,5 +140,5 @@ func (f *PublishFuture[M]) post() (subscribers int) {
 	for _, w := range idle {
 		core.Spawn(w.ex, w) // unlocked: a closed executor cancels it at once
 	}
-	return subscribers
+	return subscribers, true
 }

@@ -74,11 +74,21 @@ func (s *Subscriber[M]) Add(name string) bool {
 		s.reindex()
 	}
 	if w.busy {
-		w.inbox = append(w.inbox, e)
+		w.queueJoin(e)
 	} else {
 		e.join()
 	}
 	return true
+}
+
+// queueJoin needs Hub.mu. The backlog does not count joins, so those that have been
+// withdrawn are dropped before the inbox grows.
+func (w *worker[M]) queueJoin(e event[M]) {
+	if len(w.inbox) == cap(w.inbox) {
+		w.inbox = slices.DeleteFunc(w.inbox, func(e event[M]) bool { return e.joins != nil && e.waiting() < 0 })
+		w.inbox = slices.Grow(w.inbox, len(w.inbox)) // which keeps the searches rare
+	}
+	w.inbox = append(w.inbox, e)
 }
 
 // find needs Hub.mu, as does newGroup.
@@ -124,11 +134,18 @@ func (s *Subscriber[M]) reindex() {
 	}
 }
 
+// waiting returns the index of the subscription that waits for e, or -1.
+func (e event[M]) waiting() int {
+	if i := e.joins.position(e.group); i >= 0 && e.joins.topics[i].place == e.ticket {
+		return i
+	}
+	return -1
+}
+
 // join makes a member of e's subscriber, and reports false if that has left meanwhile.
 func (e event[M]) join() bool {
-	s, g := e.joins, e.group
-	i := s.position(g)
-	if i < 0 || s.topics[i].place != e.ticket {
+	s, g, i := e.joins, e.group, e.waiting()
+	if i < 0 {
 		return false
 	}
 	s.topics[i].place, g.members = len(g.members), append(g.members, s)
