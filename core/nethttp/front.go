@@ -131,7 +131,7 @@ func (f *Front) run(stopping, stopped context.Context) error {
 	}
 	_ = f.http.Shutdown(stopped) // the server has closed whatever is left by then
 	err := f.http.Close()
-	<-served
+	<-served //nolint:errcheck // it only says that the server was closed
 	return err
 }
 

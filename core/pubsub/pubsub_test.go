@@ -118,7 +118,7 @@ func TestRandomHistoriesMatchAModel(t *testing.T) {
 				}
 				require.Zero(t, len(got), "seed %d", seed)
 				require.Equal(t, len(c.in), c.Len())
-				c.Subscriber.Close()
+				c.Close()
 			}
 			assert.Zero(t, h.Stats().Topics+h.Stats().Subscribers)
 		})

@@ -1,8 +1,6 @@
 package pubsub
 
 import (
-	"slices"
-
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/shrinkmap"
 )
@@ -139,29 +137,15 @@ func (w *worker[M]) endBatch() {
 
 // Cancel comes as the executor stops, or after a target has panicked. It drops the
 // messages, so that publishers do not wait for them.
-//
-// A closing executor leaves that to the publisher's goroutine, while its subscribers
-// are still leaving. So it all happens under the lock.
 func (w *worker[M]) Cancel() {
-	w.hub.mu.Lock()
-	events := slices.Concat(w.batch, w.taken, w.inbox)
-	for _, j := range w.joins {
-		j.join()
-	}
-	for _, e := range events {
-		if e.group.batch = 0; e.joins != nil {
-			e.join()
+	for more := true; more; more = w.nextBatch() {
+		for _, j := range w.joins {
+			j.join()
 		}
-	}
-	for _, s := range w.due {
-		s.batch = 0
-	}
-	w.inbox, w.taken, w.batch, w.joins, w.groups, w.due = nil, nil, nil, nil, nil, nil
-	w.written, w.busy = 0, false
-	w.hub.mu.Unlock()
-	for _, e := range events {
-		if e.post != nil {
-			w.hub.release(e.post)
+		for _, s := range w.due {
+			s.batch = 0
 		}
+		w.groups = nil
+		w.endBatch()
 	}
 }
