@@ -69,4 +69,4 @@ func (cx *Context) HoldBack(n int) bool {
 // NoWaitContext returns a context whose waker does nothing. It lets a method
 // that is given none, such as Close, make a call that does not wait. Only ex's
 // tasks may use it while ex runs.
-func (ex *Executor) NoWaitContext() *Context { return &Context{ex, bell(nil)} }
+func (ex *Executor) NoWaitContext() *Context { return &Context{ex, chanWaker(nil)} }

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Describer is a future that says what it waits for, in [DumpTasks]. The
@@ -145,4 +146,42 @@ func isPlumbing(function string) bool {
 		}
 	}
 	return false
+}
+
+// A lastPoll is what a dump needs to know of a waiting task's latest poll: when
+// it was, and whether it took the waker. It is four bytes in a table beside
+// Executor.live, since a field would move many tasks up a size class.
+type lastPoll uint32
+
+const (
+	tookWaker lastPoll = 1 // the lowest bit; the others are the time
+	// The time counts in steps of 34 ms, and wraps around after two years.
+	lastPollShift = 24
+)
+
+func lastPollAt(t instant) lastPoll { return lastPoll(t>>lastPollShift) &^ tookWaker }
+
+func (p lastPoll) age(now instant) time.Duration {
+	return time.Duration(lastPollAt(now)-p&^tookWaker) << lastPollShift
+}
+
+// SetLabel gives the current task a label, such as a user's name or a peer's
+// address, which [DumpTasks] shows. It replaces an earlier one, and the
+// empty label removes it. Only a task that has a label pays for it.
+func (cx *Context) SetLabel(label string) {
+	switch ex := cx.ex; {
+	case ex.task == nil || ex.task.Done(): // NoWaitContext, or deferred work
+	case label == "":
+		ex.removeLabel(ex.task)
+	case ex.labels == nil:
+		ex.labels = map[*Task]string{ex.task: label}
+	default:
+		ex.labels[ex.task] = label
+	}
+}
+
+func (ex *Executor) removeLabel(t *Task) {
+	if delete(ex.labels, t); len(ex.labels) == 0 {
+		ex.labels = nil // a map never shrinks
+	}
 }

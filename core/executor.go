@@ -113,7 +113,7 @@ func (ex *Executor) Close() error {
 	if idle {
 		ex.shutDown()
 	} else {
-		ex.rouse()
+		ex.wakeLoop()
 		if insideTask() {
 			return nil
 		}
@@ -165,13 +165,13 @@ func (ex *Executor) submit(t *Task) bool {
 	if !ex.inbox.push(t) {
 		return false
 	}
-	ex.rouse()
+	ex.wakeLoop()
 	return true
 }
 
-// rouse ends the loop's sleep. The caller has just published work; the loop
+// wakeLoop ends the loop's sleep. The caller has just published work; the loop
 // sets sleeping before its last look for work, so one of them sees the other.
-func (ex *Executor) rouse() {
+func (ex *Executor) wakeLoop() {
 	if ex.sleeping.Load() && ex.sleeping.Swap(false) {
 		if err := ex.reactor.poller.Notify(); err != nil {
 			ex.Logger().Error("rouse: cannot wake the executor", "error", err)

@@ -17,10 +17,10 @@ func (ex *Executor) drive() {
 			break
 		}
 	}
-	ex.meter.ran(ex.pacer.looked, now())
+	ex.meter.ran(ex.pacer.clock, now())
 	ex.draining, ex.meter.ready = nil, 0
 	ex.ready, ex.cx.waker = taskQueue{}, nil
-	ex.pacer.breather.close()
+	ex.pacer.yielder.close()
 	ex.stall.stop()
 	ex.publish()
 }
@@ -40,8 +40,8 @@ func (ex *Executor) loop(finished chan<- bool) {
 	ex.settleFault()
 	for {
 		ex.runRound()
-		if ex.hasMail() {
-			ex.readMail()
+		if ex.hasRemoteWork() {
+			ex.takeRemoteWork()
 		}
 		if ex.ready.empty() {
 			if len(ex.live) == 0 {
@@ -49,9 +49,9 @@ func (ex *Executor) loop(finished chan<- bool) {
 			}
 			ex.sleep()
 		} else if ex.pacer.overdue {
-			before := ex.pacer.looked
-			ex.turn(0)
-			ex.meter.ran(before, ex.pacer.looked)
+			before := ex.pacer.clock
+			ex.checkEvents(0)
+			ex.meter.ran(before, ex.pacer.clock)
 		}
 		ex.round, ex.meter.ready = ex.ready.head, ex.ready.len
 		ex.ready.head, ex.ready.len = nil, 0
@@ -124,12 +124,12 @@ func (ex *Executor) runDeferred() {
 	ex.deferred, ex.heldBack = ex.deferred[:0], 0
 }
 
-// hasMail reports whether another goroutine has left work for the loop.
-func (ex *Executor) hasMail() bool {
+// hasRemoteWork reports whether another goroutine has left work for the loop.
+func (ex *Executor) hasRemoteWork() bool {
 	return !ex.inbox.empty() || ex.reactor.hasPosts.Load() || ex.closing.Load() && ex.draining != ErrClosed
 }
 
-func (ex *Executor) readMail() {
+func (ex *Executor) takeRemoteWork() {
 	for t := ex.inbox.take(); t != nil; {
 		next := t.next
 		t.next = nil
@@ -145,7 +145,7 @@ func (ex *Executor) readMail() {
 // sleep waits for a timer, a descriptor or another goroutine.
 func (ex *Executor) sleep() {
 	before := now()
-	ex.meter.ran(ex.pacer.looked, before)
+	ex.meter.ran(ex.pacer.clock, before)
 	ex.meter.ready = 0
 	ex.counts.sleeps++
 	ex.publish()
@@ -154,17 +154,17 @@ func (ex *Executor) sleep() {
 
 	timeout := ex.wheel.untilNext(before)
 	ex.sleeping.Store(true)
-	if ex.hasMail() {
+	if ex.hasRemoteWork() {
 		timeout = 0
 	}
-	events := ex.turn(timeout)
+	events := ex.checkEvents(timeout)
 	ex.pacer.waited(before, events)
 	ex.stall.resume(ex)
 }
 
-// turn queues the tasks whose descriptors or timers are ready, and returns the
+// checkEvents queues the tasks whose descriptors or timers are ready, and returns the
 // number of events.
-func (ex *Executor) turn(timeout time.Duration) int {
+func (ex *Executor) checkEvents(timeout time.Duration) int {
 	events := ex.pollEvents(timeout)
 	t := now()
 	// A timer must not overtake an event that has come but did not fit the batch.
@@ -172,10 +172,10 @@ func (ex *Executor) turn(timeout time.Duration) int {
 		n = ex.pollEvents(0)
 		events += n
 	}
-	ex.pacer.turned(t)
+	ex.pacer.checkedEvents(t)
 	ex.wheel.advance(t, &ex.cx)
-	if ex.hasMail() {
-		ex.readMail()
+	if ex.hasRemoteWork() {
+		ex.takeRemoteWork()
 	}
 	ex.meter.startSample(&ex.ready, t)
 	return events
@@ -198,18 +198,18 @@ func (ex *Executor) drain(err error) {
 	ex.cx.WakeAll()
 }
 
-// admit records a task that waits, so that drain can find it. Until then it is
+// addLive records a task that waits, so that drain can find it. Until then it is
 // in a queue, and many tasks end without ever waiting.
-func (ex *Executor) admit(t *Task) {
+func (ex *Executor) addLive(t *Task) {
 	if t.slot == 0 {
 		ex.live, ex.lastPolls = append(ex.live, t), append(ex.lastPolls, 0)
 		t.slot = uint32(len(ex.live))
 	}
-	ex.lastPolls[t.slot-1] = lastPollAt(ex.pacer.looked) | ex.wakerTaken
+	ex.lastPolls[t.slot-1] = lastPollAt(ex.pacer.clock) | ex.wakerTaken
 }
 
-// retire counts t, which has ended with err.
-func (ex *Executor) retire(t *Task, err error) {
+// taskEnded counts t, which has ended with err.
+func (ex *Executor) taskEnded(t *Task, err error) {
 	ex.counts.ended++
 	if ex.rechecking {
 		ex.resetRecheck(t)
@@ -220,7 +220,7 @@ func (ex *Executor) retire(t *Task, err error) {
 		delete(ex.profile.byTask, t)
 	}
 	if t.slot != 0 {
-		ex.dismiss(t)
+		ex.removeLive(t)
 	}
 	if ex.labels != nil {
 		ex.removeLabel(t)
@@ -230,7 +230,7 @@ func (ex *Executor) retire(t *Task, err error) {
 	}
 }
 
-func (ex *Executor) dismiss(t *Task) {
+func (ex *Executor) removeLive(t *Task) {
 	n := len(ex.live) - 1
 	last := ex.live[n]
 	last.slot = t.slot

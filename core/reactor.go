@@ -72,7 +72,7 @@ const (
 func (r *Reactor) init(ex *Executor) {
 	r.ex = ex
 	if r.poller == nil {
-		r.poller = &parker{notified: make(bell, 1)}
+		r.poller = &parker{notified: make(chanWaker, 1)}
 	} else {
 		r.events = make([]Event, eventBatch)
 	}
@@ -183,7 +183,7 @@ func (reg *registration) post(extra uint32) {
 		r.hasPosts.Store(true)
 	}
 	r.mu.Unlock()
-	r.ex.rouse()
+	r.ex.wakeLoop()
 }
 
 func (r *Reactor) readPosts() {

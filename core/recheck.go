@@ -5,7 +5,7 @@ import "slices"
 // Timer.Cancel cannot tell whether another future waits with the same waker. So
 // the waker is woken for a recheck, in which such a future waits again.
 //
-// A task that cancels a timer in every poll would then never rest. So a timer that
+// A task that cancels a timer in every poll would then never wait. So a timer that
 // is cancelled during a recheck wakes nobody yet: the task gets a reminder, a timer
 // of the executor's that stands in for the cancelled ones until its next poll. The
 // cancelled timer itself always leaves the wheel, since its owner may overwrite it.

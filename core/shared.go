@@ -98,7 +98,7 @@ func (s *Shared[T]) TryWait() (v T, done bool, err error) {
 
 func (s *Shared[T]) block() (T, error) {
 	if !isResult(s.outcome.Load()) {
-		if woken := make(bell, 1); s.wait(woken) {
+		if woken := make(chanWaker, 1); s.wait(woken) {
 			<-woken
 		}
 	}
@@ -116,13 +116,13 @@ func (s *Shared[T]) wait(w Waker) bool {
 	return waiting
 }
 
-// A bell wakes a goroutine. Its capacity is 1.
-type bell chan struct{}
+// A chanWaker wakes a goroutine. Its capacity is 1.
+type chanWaker chan struct{}
 
-// Done reports whether b is the nil bell, behind which nobody waits.
-func (b bell) Done() bool { return b == nil }
+// Done reports whether b is the nil chanWaker, behind which nobody waits.
+func (b chanWaker) Done() bool { return b == nil }
 
-func (b bell) Wake() {
+func (b chanWaker) Wake() {
 	select {
 	case b <- struct{}{}:
 	default:

@@ -93,7 +93,7 @@ func (c *inlineCell[T, F]) poll(cx *Context) {
 	if v, err := c.future.Poll(cx); err != ErrPending {
 		c.finish(cx, &c.handle, v, c.task.outcome(err))
 	} else {
-		cx.ex.admit(&c.task)
+		cx.ex.addLive(&c.task)
 	}
 }
 
@@ -102,7 +102,7 @@ func (c *splitCell[T, F]) poll(cx *Context) {
 		c.finish(cx, c.handle, v, c.task.outcome(err))
 		c.handle = nil
 	} else {
-		cx.ex.admit(&c.task)
+		cx.ex.addLive(&c.task)
 	}
 }
 
@@ -137,7 +137,7 @@ func (c *cell[T, F]) finish(cx *Context, h *JoinHandle[T], v T, o *outcome) {
 		c.future = zero
 	}
 	if cx != nil {
-		cx.ex.retire(&c.task, o.err)
+		cx.ex.taskEnded(&c.task, o.err)
 	}
 	if s := &h.result; s.set(v, o) {
 		s.wake(cx)

@@ -2,6 +2,7 @@ package core
 
 import (
 	"maps"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +28,7 @@ type stallWatch struct {
 	limit   time.Duration
 	current atomic.Pointer[Task]
 	resting Task         // only its address is used: current, while no task is to blame
-	looked  atomic.Int64 // the loop's last reading of the clock
+	clock   atomic.Int64 // the loop's last reading of the clock
 	armed   atomic.Bool  // a check is coming
 
 	mu      sync.Mutex
@@ -42,7 +43,7 @@ type stallWatch struct {
 func (w *stallWatch) pause() { w.current.Store(&w.resting) }
 
 func (w *stallWatch) resume(ex *Executor) {
-	w.looked.Store(int64(ex.pacer.looked))
+	w.clock.Store(int64(ex.pacer.clock))
 	w.current.Store(nil)
 	if !w.armed.Load() {
 		w.arm(ex)
@@ -59,7 +60,7 @@ func (w *stallWatch) arm(ex *Executor) {
 		}
 		w.alarm = newAlarm(func() { w.check(ex) })
 	}
-	w.checkIn(ex.pacer.looked, w.limit/2)
+	w.checkIn(ex.pacer.clock, w.limit/2)
 }
 
 func (w *stallWatch) checkIn(from instant, d time.Duration) {
@@ -96,7 +97,7 @@ func (w *stallWatch) stuck(at instant) (stuck *Task, lasted time.Duration) {
 		return nil, 0
 	case t != nil:
 		w.current.CompareAndSwap(t, nil)
-		w.suspect, w.lasted = t, w.alarm.unstarved(min(max(time.Duration(w.due-instant(w.looked.Load())), 0), w.limit/2))
+		w.suspect, w.lasted = t, w.alarm.unstarved(min(max(time.Duration(w.due-instant(w.clock.Load())), 0), w.limit/2))
 	case w.suspect != nil:
 		before := w.lasted
 		if w.lasted += w.alarm.unstarved(w.interval()); before < w.limit && w.lasted >= w.limit {
@@ -148,3 +149,20 @@ func (w *stallWatch) stop() {
 	w.mu.Unlock()
 	last.close() // unlocked, as it may wait for a check
 }
+
+// An alarm calls a function on another goroutine, some time after each set.
+type alarm interface {
+	set(d time.Duration)
+	// unstarved returns how much of d, which ends now and began no earlier than the
+	// last set, the process was not waiting for a CPU.
+	unstarved(d time.Duration) time.Duration
+	close()
+}
+
+type timerAlarm struct{ *time.Timer }
+
+func newTimerAlarm(ring func()) alarm { return timerAlarm{time.AfterFunc(math.MaxInt64, ring)} }
+
+func (a timerAlarm) set(d time.Duration)                   { a.Reset(d) }
+func (timerAlarm) unstarved(d time.Duration) time.Duration { return d }
+func (a timerAlarm) close()                                { a.Stop() }

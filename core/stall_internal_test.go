@@ -13,7 +13,7 @@ func TestSuspendedProcessIsNotAStall(t *testing.T) {
 		w := &stallWatch{limit: defaultStallLimit, alarm: newTimerAlarm(func() {})}
 		at := now()
 		w.checkIn(at, w.limit/2)
-		w.looked.Store(int64(w.due - 1))
+		w.clock.Store(int64(w.due - 1))
 		w.current.Store(new(Task))
 		for range checksBefore {
 			w.stuck(w.due)

@@ -1,6 +1,10 @@
 package core
 
-import "time"
+import (
+	"errors"
+	"math"
+	"time"
+)
 
 // A Timer is a future that finishes at a set time: never early, and on an
 // executor that is not overloaded within about two milliseconds. The zero value
@@ -108,4 +112,70 @@ func (t *Timer) Cancel() {
 	} else if waiters.w != nil && !isDone(waiters.w) {
 		ex.timerCanceled(t, waiters)
 	}
+}
+
+// An Interval ticks once a period, the first time one period after it is made.
+// Ticks keep to that schedule without drift. After a stall one tick comes at
+// once and the others that were missed are dropped.
+type Interval struct {
+	timer  Timer
+	period time.Duration
+}
+
+// NewInterval returns an interval. If period is not positive, its ticks fail.
+func NewInterval(period time.Duration) *Interval {
+	return &Interval{Timer{when: now().add(period)}, period}
+}
+
+// Tick returns a future for the next tick. Cancelling it loses no tick.
+func (iv *Interval) Tick() TickFuture { return TickFuture{iv} }
+
+// TickFuture is the future of [Interval.Tick].
+type TickFuture struct{ iv *Interval }
+
+var errPeriod = errors.New("rouse: an interval's period must be positive")
+
+// Poll returns the time for which the tick was scheduled.
+func (f TickFuture) Poll(cx *Context) (time.Time, error) {
+	timer, period := &f.iv.timer, f.iv.period
+	if period <= 0 {
+		return time.Time{}, errPeriod
+	}
+	if _, err := timer.Poll(cx); err != nil {
+		return time.Time{}, err
+	}
+	t := now()
+	late := time.Duration(t - timer.when)
+	timer.set(t.add(period - late%period))
+	return time.Now().Add(-late), nil
+}
+
+// Cancel ends the wait.
+func (f TickFuture) Cancel() { f.iv.timer.Cancel() }
+
+// An instant is a reading of the monotonic clock, in nanoseconds. Zero is long past.
+type instant int64
+
+// epochInstant leaves room for the clock of testing/synctest, which starts
+// decades before epoch.
+const epochInstant = 1 << 61
+
+var epoch = time.Now()
+
+func now() instant { return epochInstant + instant(time.Since(epoch)) }
+
+// add saturates, and never returns zero.
+func (t instant) add(d time.Duration) instant {
+	if d > 0 && t > math.MaxInt64-instant(d) {
+		return math.MaxInt64
+	}
+	return max(t+instant(d), 1)
+}
+
+func instantOf(t time.Time) instant {
+	if t != t.Round(0) { // it has a monotonic reading
+		return instant(epochInstant).add(t.Sub(epoch))
+	}
+	left := time.Until(t) // read first, so that the error is on the late side
+	return now().add(left)
 }
