@@ -35,8 +35,8 @@ type poller struct {
 	served chan struct{} // closed when Serve has returned
 	err    error         // why it returned; read after served
 
-	mu     sync.Mutex // for Poll and errand; never held while blocked
-	errand func()     // what the next Accept does instead of polling the set
+	mu       sync.Mutex // for Poll and nextCall; never held while blocked
+	nextCall func()     // what the next Accept does instead of polling the set
 
 	batch [64]core.Event // only the loop touches it; small enough to be served within a Handoff
 }
@@ -77,7 +77,7 @@ func open() (*poller, error) {
 func (p *poller) onLoop(f func() error) error {
 	result := make(chan error, 1)
 	p.mu.Lock()
-	p.errand = func() { result <- f() }
+	p.nextCall = func() { result <- f() }
 	err := p.bell.Ring()
 	p.mu.Unlock()
 	if err != nil {
@@ -98,11 +98,11 @@ func (p *poller) onLoop(f func() error) error {
 // what does not fit one batch.
 func (p *poller) accept() {
 	p.mu.Lock()
-	errand := p.errand
-	p.errand = nil
+	nextCall := p.nextCall
+	p.nextCall = nil
 	p.mu.Unlock()
-	if errand != nil {
-		errand()
+	if nextCall != nil {
+		nextCall()
 		return
 	}
 	n, err := p.poll(p.batch[:])

@@ -49,8 +49,8 @@ type call[T any] struct {
 	cancel context.CancelFunc
 
 	// Executor only, and only if the call had to wait.
-	place    *list.Element
-	patience *core.Timer
+	place     *list.Element
+	warnTimer *core.Timer
 
 	over bool // finished or cancelled; executor only
 }
@@ -60,13 +60,13 @@ func (c *call[T]) Poll(cx *core.Context) (T, error) {
 		c.submit(cx)
 	}
 	v, err := c.result.Poll(cx)
-	if c.over = err != core.ErrPending; c.patience == nil {
+	if c.over = err != core.ErrPending; c.warnTimer == nil {
 		return v, err
 	}
 	if c.started.Load() {
 		c.stopTimer()
-	} else if _, late := c.patience.Poll(cx); late == nil {
-		c.patience = nil
+	} else if _, late := c.warnTimer.Poll(cx); late == nil {
+		c.warnTimer = nil
 		c.warn()
 	}
 	return v, err
@@ -78,13 +78,13 @@ func (c *call[T]) submit(cx *core.Context) {
 	}
 	c.log = cx.Executor().Logger()
 	c.ctx, c.cancel = context.WithCancel(context.Background())
-	if c.place = c.pool.submit(c); c.place != nil && !c.pool.quiet.Load() {
-		c.patience = core.Sleep(longWait)
+	if c.place = c.pool.submit(c); c.place != nil && !c.pool.warned.Load() {
+		c.warnTimer = core.Sleep(longWait)
 	}
 }
 
 func (c *call[T]) warn() {
-	if !c.pool.quiet.Swap(true) {
+	if !c.pool.warned.Swap(true) {
 		c.log.Warn("rouse: a call of future.Blocking is waiting for others to end; give long calls a future.Pool of their own",
 			"call", c.TaskName(), "for", longWait, "limit", executorLimit)
 	}
@@ -135,9 +135,9 @@ func (c *call[T]) Discard(v T) {
 }
 
 func (c *call[T]) stopTimer() {
-	if c.patience != nil {
-		c.patience.Stop()
-		c.patience = nil
+	if c.warnTimer != nil {
+		c.warnTimer.Stop()
+		c.warnTimer = nil
 	}
 }
 

@@ -18,7 +18,7 @@ type Pool struct {
 	free    int
 	waiting list.List // of runner
 
-	quiet atomic.Bool // a long wait is not to be logged, or has been
+	warned atomic.Bool // a long wait is not to be logged, or has been
 }
 
 // A runner ends by calling its pool's release.
@@ -31,7 +31,7 @@ func NewPool(limit int) *Pool {
 		panic("future: a pool's limit must be positive")
 	}
 	p := &Pool{free: limit}
-	p.quiet.Store(true) // whoever chose the limit knows of it
+	p.warned.Store(true) // whoever chose the limit knows of it
 	return p
 }
 

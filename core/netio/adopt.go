@@ -33,7 +33,7 @@ func AdoptConn(c net.Conn) (*Conn, error) {
 	}
 	_ = c.Close() // the socket lives on in fd
 	conn := newConn(fd, socketInfo(fd, c))
-	conn.set(foreign)
+	conn.set(external)
 	return conn, nil
 }
 

@@ -34,7 +34,7 @@ const (
 // The bits of desc.flags. All but the first three are a Conn's.
 const (
 	exposed     = 1 << iota // SyscallConn has given the descriptor out
-	foreign                 // it was adopted, or a Control function has seen it
+	external                // it was adopted, or a Control function has seen it
 	wasBlocking             // a file that we made non-blocking, which Close undoes
 	closing                 // Close or Abort has been called; a sender may still use the descriptor
 	inherits                // options from a listener that others have seen
@@ -124,7 +124,7 @@ func (d *desc) destroy() error {
 	if original := d.info.original; original != nil {
 		_ = sock.Close(*original) // a pipe or terminal has no error to report
 	}
-	if err := sysClose(int(d.fd), d.info.anySocket(), d.is(exposed|foreign|inherits)); err != nil {
+	if err := sysClose(int(d.fd), d.info.anySocket(), d.is(exposed|external|inherits)); err != nil {
 		return err
 	}
 	return detachErr
@@ -190,7 +190,7 @@ func named(call string, err error) error {
 }
 
 // mayBeShared reports whether the descriptor may have a duplicate.
-func (d *desc) mayBeShared() bool { return d.is(exposed | foreign) }
+func (d *desc) mayBeShared() bool { return d.is(exposed | external) }
 
 // portable gives an error of package net's the errno that named would.
 func portable(err error) error {

@@ -46,7 +46,7 @@ func (d Dialer) Dial(network, address string) core.Future[*Conn] {
 func (d Dialer) adopt(dialled net.Conn) (*Conn, error) {
 	c, err := AdoptConn(dialled)
 	if err == nil && d.Control == nil {
-		c.clear(foreign)
+		c.clear(external)
 	}
 	return c, err
 }
@@ -151,7 +151,7 @@ func (c *connect) start() error {
 		if err := control(c.variant, c.conn.info.remote.String(), rawConn{&c.conn.desc}); err != nil {
 			return err
 		}
-		c.conn.set(foreign)
+		c.conn.set(external)
 		if _, err := setNonblock(fd); err != nil {
 			return named("fcntl", err)
 		}

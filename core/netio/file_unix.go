@@ -54,7 +54,7 @@ func AdoptFD(fd int, name string) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.set(foreign)
+	c.set(external)
 	c.info.fileType = uint16(stat.Mode & unix.S_IFMT)
 	return c, nil
 }

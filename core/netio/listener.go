@@ -74,7 +74,7 @@ func (lc ListenConfig) Listen(network, address string) (*Listener, error) {
 	}
 	l.keepAlive, l.setsDefaults = lc.KeepAlive, l.setsDefaults && !inheritsOptions
 	if lc.Control == nil {
-		l.clear(foreign)
+		l.clear(external)
 	}
 	if network == "unix" && address != "" && address[0] != '@' {
 		l.path = address
@@ -105,7 +105,7 @@ type sharedInfo struct {
 func newListener(fd int, addr net.Addr) *Listener {
 	in := &info{network: addr.Network(), local: addr, socket: true, shortReads: hasShortReads(fd)}
 	l := &Listener{desc: desc{fd: int32(fd), info: in}, setsDefaults: in.network == "tcp"}
-	l.set(foreign)
+	l.set(external)
 	runtime.SetFinalizer(l, (*Listener).close)
 	return l
 }

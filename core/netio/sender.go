@@ -32,7 +32,7 @@ type sender struct {
 	// After Close.
 	timer    core.Timer
 	checking bool // the timer has been set
-	heard    bool // input has come since the last tick
+	gotInput bool // input has come since the last tick
 	left     int  // bytes that the peer did not have at the last tick
 	stalled  time.Duration
 }
@@ -126,10 +126,10 @@ func (s *sender) linger(cx *core.Context, q *sendQueue) bool {
 		if s.stalled += lingerTick; left != s.left {
 			s.stalled = 0
 		}
-		if left == 0 && !s.heard || s.stalled >= stallLimit {
+		if left == 0 && !s.gotInput || s.stalled >= stallLimit {
 			break
 		}
-		s.left, s.heard = left, false
+		s.left, s.gotInput = left, false
 		s.timer.Reset(lingerTick)
 	}
 	return false
@@ -145,7 +145,7 @@ func (s *sender) discard(cx *core.Context) bool {
 			case err == syscall.EAGAIN:
 				return s.wait(cx, fd, core.Readable)
 			case n > 0:
-				s.heard = true
+				s.gotInput = true
 				cx.SpendBytes(n)
 			case err != syscall.EINTR:
 				return err

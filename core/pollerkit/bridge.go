@@ -49,7 +49,7 @@ func (b *Bridge) Post(events ...core.Event) (handoff bool) {
 			b.order = append(b.order, e.Token)
 		}
 	}
-	if len(events) == 0 || !b.rouse() {
+	if len(events) == 0 || !b.wakeWait() {
 		return false
 	}
 	b.handoff.due = runtime.GOMAXPROCS(0) == 1
@@ -61,7 +61,7 @@ func (b *Bridge) Fail(err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.err = err
-	b.rouse()
+	b.wakeWait()
 }
 
 // Close ends a Handoff, and stops the timer that would keep the bridge alive.
@@ -80,7 +80,7 @@ func (b *Bridge) Notify() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.notified = true
-	b.rouse()
+	b.wakeWait()
 	return nil
 }
 
@@ -118,7 +118,7 @@ func (b *Bridge) Wait(events []core.Event, timeout time.Duration) (int, error) {
 	return b.take(events), nil
 }
 
-func (b *Bridge) rouse() bool {
+func (b *Bridge) wakeWait() bool {
 	if !b.asleep {
 		return false
 	}
@@ -145,7 +145,7 @@ func (b *Bridge) ring() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.alarm = time.Time{}
-	b.rouse()
+	b.wakeWait()
 }
 
 func (b *Bridge) take(events []core.Event) int {

@@ -76,7 +76,7 @@ func (p *pump) run(cx *core.Context) error {
 		}
 		if p.holds() {
 			if err := p.write(cx); err != nil {
-				return p.blameDst(err)
+				return p.dstFailed(err)
 			}
 		} else if err := p.read(cx); err != nil {
 			if err == core.ErrPending {
@@ -86,14 +86,14 @@ func (p *pump) run(cx *core.Context) error {
 		}
 	}
 	if p.passEnd {
-		return p.blameDst(shutdown(cx, p.dst))
+		return p.dstFailed(shutdown(cx, p.dst))
 	}
-	return p.blameDst(p.dst.PollFlush(cx))
+	return p.dstFailed(p.dst.PollFlush(cx))
 }
 
 func (p *pump) holds() bool { return p.buf.size() > 0 || p.pipe != nil && p.pipe.held > 0 }
 
-func (p *pump) blameDst(err error) error {
+func (p *pump) dstFailed(err error) error {
 	p.dstErr = err != nil && err != core.ErrPending
 	return err
 }

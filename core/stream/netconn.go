@@ -27,8 +27,8 @@ func NetConn(on core.Spawner, c Conn) net.Conn {
 // to goroutines and may take it back.
 type Bridge struct {
 	conn          Conn // the task's alone
-	reads, writes lane[transfer]
-	ends          lane[core.Void] // CloseWrite waits for no write, and has no deadline
+	reads, writes handoff[transfer]
+	ends          handoff[core.Void] // CloseWrite waits for no write, and has no deadline
 }
 
 // NewBridge returns a net.Conn for c, whose calls go on while b is awaited.

@@ -21,7 +21,7 @@ func NetListener(on core.Spawner, ln *netio.Listener, others ...*core.Executor) 
 
 type netListener struct {
 	ln      *netio.Listener
-	accepts lane[net.Conn]
+	accepts handoff[net.Conn]
 }
 
 func (l *netListener) Accept() (net.Conn, error) {

@@ -39,7 +39,7 @@ type Handshake struct {
 	slot    handshakeSlot
 	hello   clientHello
 	hadTurn bool
-	linedUp bool // it has had to wait for a turn
+	queued  bool // it has had to wait for a turn
 }
 
 // TLSServer returns the server's side of a handshake on c, which it owns. It is
@@ -152,7 +152,7 @@ func (h *Handshake) admit(cx *core.Context) error {
 		h.limiter.release(&h.slot, nil)
 		return err
 	}
-	if err := h.awaitTurn(cx); err != nil || !h.linedUp {
+	if err := h.awaitTurn(cx); err != nil || !h.queued {
 		return err
 	}
 	// A client that has left meanwhile is not worth a signature.
@@ -168,7 +168,7 @@ func (h *Handshake) admit(cx *core.Context) error {
 
 func (h *Handshake) awaitTurn(cx *core.Context) error {
 	err := h.limiter.acquire(cx, &h.slot)
-	h.linedUp = h.linedUp || err == core.ErrPending
+	h.queued = h.queued || err == core.ErrPending
 	return err
 }
 
@@ -182,8 +182,8 @@ func (h *Handshake) advance(cx *core.Context) error {
 			return err
 		}
 	}
-	for w, worker := &h.stock.wire, h.worker; ; worker.hungry = true {
-		if worker.hungry {
+	for w, worker := &h.stock.wire, h.worker; ; worker.needsInput = true {
+		if worker.needsInput {
 			if err := w.await(cx); err != nil {
 				return err
 			}

@@ -19,22 +19,22 @@ type handshaker struct {
 	paused   *core.Shared[bool] // true when the handshake is over
 
 	// These never change.
-	config *tls.Config
-	fed    chan core.Void
-	ctx    context.Context
-	cancel context.CancelFunc
+	config     *tls.Config
+	inputReady chan core.Void
+	ctx        context.Context
+	cancel     context.CancelFunc
 
 	// These are the task's alone.
-	hungry     bool          // the goroutine waits for input
+	needsInput bool          // the goroutine waits for input
 	pausedAt   time.Time     // zero during the goroutine's turn
 	waited     time.Duration // for the peer, in earlier pauses
 	stallCheck core.Timer
 }
 
 func startHandshaker(c *stockTLS, config *tls.Config, in []byte) *handshaker {
-	h := &handshaker{in: in, config: config, paused: new(core.Shared[bool]), fed: make(chan core.Void, 1)}
+	h := &handshaker{in: in, config: config, paused: new(core.Shared[bool]), inputReady: make(chan core.Void, 1)}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
-	h.stallCheck.Reset(leastPatience)
+	h.stallCheck.Reset(minPeerWait)
 	c.wire.handshake = h
 	handshake := func() (core.Void, error) { return core.Void{}, c.tls.HandshakeContext(h.ctx) }
 	go catch.Call(handshake, func(_ core.Void, err error, _ bool) {
@@ -48,9 +48,9 @@ func startHandshaker(c *stockTLS, config *tls.Config, in []byte) *handshaker {
 // feed gives the goroutine its turn, with no bytes at the end of the stream.
 func (h *handshaker) feed(in []byte) {
 	h.waited += time.Since(h.pausedAt)
-	h.hungry, h.pausedAt = false, time.Time{}
+	h.needsInput, h.pausedAt = false, time.Time{}
 	h.in, h.paused = in, new(core.Shared[bool])
-	h.fed <- core.Void{}
+	h.inputReady <- core.Void{}
 }
 
 func (h *handshaker) read(p []byte) (int, error) {
@@ -58,7 +58,7 @@ func (h *handshaker) read(p []byte) (int, error) {
 		h.in = nil
 		h.paused.Complete(false, nil)
 		select {
-		case <-h.fed:
+		case <-h.inputReady:
 		case <-h.ctx.Done():
 			return 0, net.ErrClosed
 		}

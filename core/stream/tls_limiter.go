@@ -25,8 +25,8 @@ var DefaultHandshakeLimiter = NewHandshakeLimiter(256, 10_000)
 // of them stall, the shorter it gets. So a storm of slow but honest clients has
 // time, and thousands that stall are cleared quickly.
 const (
-	mostPatience  = 2 * time.Second
-	leastPatience = 250 * time.Millisecond
+	maxPeerWait = 2 * time.Second
+	minPeerWait = 250 * time.Millisecond
 )
 
 // A HandshakeLimiter bounds the memory of a server's TLS handshakes, each of which
@@ -113,8 +113,8 @@ func (l *HandshakeLimiter) wake(place *list.Element) *handshakeSlot {
 	return s
 }
 
-// vacate gives up s's place in line, or passes its turn on. It needs mu.
-func (l *HandshakeLimiter) vacate(s *handshakeSlot) {
+// removeSlot gives up s's place in line, or passes its turn on. It needs mu.
+func (l *HandshakeLimiter) removeSlot(s *handshakeSlot) {
 	switch {
 	case s.place != nil:
 		l.line.Remove(s.place)
@@ -132,7 +132,7 @@ func (l *HandshakeLimiter) vacate(s *handshakeSlot) {
 func (l *HandshakeLimiter) release(s *handshakeSlot, result *TLSConn) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.vacate(s)
+	l.removeSlot(s)
 	if result == nil {
 		return
 	}
@@ -150,14 +150,14 @@ func (l *HandshakeLimiter) checkStall(s *handshakeSlot, waited time.Duration) (a
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.line.Len() == 0 {
-		return leastPatience, nil
+		return minPeerWait, nil
 	}
-	patience := mostPatience - (mostPatience-leastPatience)*time.Duration(l.stalls)/time.Duration(l.maxRunning)
-	if waited < patience {
-		return min(patience-waited, leastPatience), nil // patience may shrink meanwhile
+	allowed := maxPeerWait - (maxPeerWait-minPeerWait)*time.Duration(l.stalls)/time.Duration(l.maxRunning)
+	if waited < allowed {
+		return min(allowed-waited, minPeerWait), nil // allowed may shrink meanwhile
 	}
 	l.stats.Evicted++
 	l.stalls = min(l.stalls+1, l.maxRunning)
-	l.vacate(s)
+	l.removeSlot(s)
 	return 0, errEvicted
 }

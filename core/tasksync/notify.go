@@ -16,11 +16,11 @@ type Notify struct {
 	all     waitqueue.Ticket // the last that was issued before the latest NotifyAll
 
 	// The later futures that a NotifyAll has finished, by way of a cancelled wait.
-	heirs map[waitqueue.Ticket]bool
+	inherited map[waitqueue.Ticket]bool
 }
 
-// keptHeirs is the size up to which the map is used again. A map never shrinks.
-const keptHeirs = 64
+// keptInherited is the size up to which the map is used again. A map never shrinks.
+const keptInherited = 64
 
 // Notified returns a future that finishes on a NotifyOne that falls to it, or on
 // any NotifyAll after this call, even one before its first poll. So make the
@@ -50,10 +50,10 @@ func (n *Notify) NotifyOne() {
 func (n *Notify) NotifyAll() {
 	n.mu.Lock()
 	n.all = n.mu.LastTicket()
-	if len(n.heirs) > keptHeirs {
-		n.heirs = nil
+	if len(n.inherited) > keptInherited {
+		n.inherited = nil
 	}
-	clear(n.heirs)
+	clear(n.inherited)
 	granted := n.queue.Granted(n.permits)
 	woken := n.queue.NotifyAll(&n.mu, n.permits)
 	n.permits -= granted
@@ -70,10 +70,10 @@ func (n *Notify) notified(c waitqueue.Caller) error {
 	n.mu.Lock()
 	if n.queue.TakeNotified(c) || c.Ticket != 0 && c.Ticket <= n.all {
 		if c.Ticket > n.all {
-			if n.heirs == nil {
-				n.heirs = map[waitqueue.Ticket]bool{}
+			if n.inherited == nil {
+				n.inherited = map[waitqueue.Ticket]bool{}
 			}
-			n.heirs[c.Ticket] = true
+			n.inherited[c.Ticket] = true
 		}
 		c.Finish(&n.mu, nil)
 		return nil
@@ -85,7 +85,7 @@ func (n *Notify) notified(c waitqueue.Caller) error {
 		return core.ErrPending
 	}
 	n.permits--
-	delete(n.heirs, c.Ticket) // the future was awaited again
+	delete(n.inherited, c.Ticket) // the future was awaited again
 	c.Finish(&n.mu, woken)
 	return nil
 }
@@ -121,7 +121,7 @@ func (f NotifiedFuture) Cancel() {
 // implements [core.Discarder].
 func (f NotifiedFuture) Discard(core.Void) {
 	f.n.mu.Lock()
-	reachedAll := f.ticket <= f.n.all || f.n.heirs[f.ticket]
+	reachedAll := f.ticket <= f.n.all || f.n.inherited[f.ticket]
 	f.n.mu.Unlock()
 	if !reachedAll {
 		f.n.NotifyOne()

@@ -9,14 +9,14 @@ import (
 	"github.com/rouse-rt/rouse/core"
 )
 
-// A lane carries the blocking calls of goroutines, one at a time, to a task that
+// A handoff carries the blocking calls of goroutines, one at a time, to a task that
 // polls them. The task polls under mu, so a caller can take its call back at any
 // moment, and the task never touches it again.
-type lane[C any] struct {
+type handoff[C any] struct {
 	mu       sync.Mutex
 	changed  sync.Cond
 	call     C
-	state    laneState
+	state    handoffState
 	err      error // the call's result
 	closed   error // what calls give from now on
 	task     core.WakerSet
@@ -24,26 +24,26 @@ type lane[C any] struct {
 	alarm    *time.Timer
 }
 
-type laneState uint8
+type handoffState uint8
 
 const (
-	vacant laneState = iota
+	noCall handoffState = iota
 	asked
 	answered
 )
 
-func (l *lane[C]) init() { l.changed.L = &l.mu }
+func (l *handoff[C]) init() { l.changed.L = &l.mu }
 
 // do blocks until the task has finished call, and returns what that left in it.
 // The names are for the error that a task gets.
-func (l *lane[C]) do(call C, name, await string) (C, error) {
+func (l *handoff[C]) do(call C, name, await string) (C, error) {
 	if err := core.CheckBlocking(name, await); err != nil {
 		return call, err
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	err := l.obstacle()
-	for ; err == nil && l.state != vacant; err = l.obstacle() {
+	err := l.callErr()
+	for ; err == nil && l.state != noCall; err = l.callErr() {
 		l.changed.Wait()
 	}
 	if err != nil {
@@ -53,18 +53,18 @@ func (l *lane[C]) do(call C, name, await string) (C, error) {
 	l.task.Wake(nil)
 	for l.state == asked && err == nil {
 		l.changed.Wait()
-		err = l.obstacle()
+		err = l.callErr()
 	}
 	if l.state == answered {
 		err = l.err
 	}
 	var zero C
-	call, l.call, l.state = l.call, zero, vacant
+	call, l.call, l.state = l.call, zero, noCall
 	l.changed.Broadcast()
 	return call, err
 }
 
-func (l *lane[C]) obstacle() error {
+func (l *handoff[C]) callErr() error {
 	if l.closed != nil {
 		return l.closed
 	}
@@ -74,8 +74,8 @@ func (l *lane[C]) obstacle() error {
 	return nil
 }
 
-// serve is the task's side. It reports false once the lane is closed.
-func (l *lane[C]) serve(cx *core.Context, poll func(*core.Context, *C) error) bool {
+// serve is the task's side. It reports false once the handoff is closed.
+func (l *handoff[C]) serve(cx *core.Context, poll func(*core.Context, *C) error) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed != nil {
@@ -91,7 +91,7 @@ func (l *lane[C]) serve(cx *core.Context, poll func(*core.Context, *C) error) bo
 	return true
 }
 
-func (l *lane[C]) setDeadline(t time.Time) error {
+func (l *handoff[C]) setDeadline(t time.Time) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed != nil {
@@ -107,19 +107,19 @@ func (l *lane[C]) setDeadline(t time.Time) error {
 	case l.alarm != nil:
 		l.alarm.Reset(time.Until(t))
 	case !t.IsZero():
-		l.alarm = time.AfterFunc(time.Until(t), l.ring)
+		l.alarm = time.AfterFunc(time.Until(t), l.expire)
 	}
 	return nil
 }
 
-func (l *lane[C]) ring() {
+func (l *handoff[C]) expire() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.changed.Broadcast()
 }
 
 // close gives net.ErrClosed if it is not the first.
-func (l *lane[C]) close(reason error) error {
+func (l *handoff[C]) close(reason error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed != nil {
@@ -134,8 +134,8 @@ func (l *lane[C]) close(reason error) error {
 	return nil
 }
 
-// reason returns what the lane was closed with.
-func (l *lane[C]) reason() error {
+// reason returns what the handoff was closed with.
+func (l *handoff[C]) reason() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.closed
