@@ -10,6 +10,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/checker"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/rouse-rt/rouse/core/cmd/asyncgen/analyzers"
 )
 
 // Each line of testdata that ends in "// want text" gets one problem with that text, and no other line gets any.
@@ -70,4 +75,28 @@ func TestGenerateWritesItsOutputAndReportsMistakes(t *testing.T) {
 
 	m.write("a.go", marked("m", "a", "core.Sleep(1) //rousevet:ignore unawaited\n"+sleep))
 	assert.NoError(t, run(m.options, "."))
+}
+
+func TestStaleAnalyzerAgreesWithTheOutput(t *testing.T) {
+	m := newModule(t)
+	findings := func() []analysis.Diagnostic {
+		cfg := &packages.Config{Mode: packages.LoadAllSyntax, Dir: m.dir, Env: append(os.Environ(), m.env...)}
+		pkgs, err := packages.Load(cfg, ".")
+		require.NoError(t, err)
+		graph, err := checker.Analyze([]*analysis.Analyzer{analyzers.Stale}, pkgs, nil)
+		require.NoError(t, err)
+		require.NoError(t, graph.Roots[0].Err)
+		return graph.Roots[0].Diagnostics
+	}
+	m.write("a.go", marked("m", "a", sleep))
+	require.NoError(t, m.generate())
+	assert.Empty(t, findings())
+
+	for _, name := range []string{"a.go", "a.async.go"} {
+		m.write(name, "\ufeff"+strings.ReplaceAll(m.read(name), "\n", "\r\n"))
+	}
+	assert.Empty(t, findings())
+
+	m.write("a.go", marked("m", "a", "return nil"))
+	assert.Len(t, findings(), 1)
 }

@@ -14,5 +14,5 @@ import "golang.org/x/tools/go/analysis"
 
 // All returns every analyzer of this package.
 func All() []*analysis.Analyzer {
-	return []*analysis.Analyzer{Blocking, Borrowed, ContextEscape, DeferRelease, HeldLock, Unawaited}
+	return []*analysis.Analyzer{Blocking, Borrowed, ContextEscape, DeferRelease, HeldLock, Stale, Unawaited}
 }

@@ -27,7 +27,7 @@ func TestGoVetReportsTheLinesWithAWantComment(t *testing.T) {
 	require.Error(t, err)
 
 	var got []string
-	for _, match := range regexp.MustCompile(`(?m)(\w+\.go:\d+):\d+: `).FindAllSubmatch(out, -1) {
+	for _, match := range regexp.MustCompile(`([\w.]+\.go:\d+):\d+: `).FindAllSubmatch(out, -1) {
 		got = append(got, string(match[1]))
 	}
 	assert.ElementsMatch(t, wantedLines(t), got, "%s", out)
