@@ -75,20 +75,21 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	stopped, setStopped := context.WithCancel(context.Background())
 	var services sync.WaitGroup
-	if err := s.start(); err != nil {
+	err := s.start()
+	close(s.started)
+	if err != nil {
 		s.fail(err)
 	} else {
 		for _, service := range s.services {
 			services.Go(func() { s.failOn(service(s.ctx, stopped)) })
 		}
 	}
-	close(s.started)
 	select {
 	case <-ctx.Done():
 		s.fail(errStopping)
 	case <-s.ctx.Done():
 	}
-	err := s.stop()
+	err = s.stop()
 	setStopped()
 	services.Wait()
 	if cause := context.Cause(s.ctx); cause != errStopping {
@@ -104,6 +105,7 @@ func (s *Server) failOn(err error) {
 	if err == nil {
 		return
 	}
+	err = fmt.Errorf("%w", err) // a pointer, since the caller's type may not be comparable
 	if s.fail(err); context.Cause(s.ctx) != err {
 		s.logger.Warn("server: failure while stopping", "error", err)
 	}

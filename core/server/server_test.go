@@ -20,6 +20,7 @@ import (
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
 	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/pollerkit"
 	"github.com/rouse-rt/rouse/core/server"
 	"github.com/rouse-rt/rouse/core/stream"
 	"github.com/rouse-rt/rouse/core/tasksync"
@@ -148,6 +149,19 @@ func TestFailureBesideTheHandlersStopsTheServer(t *testing.T) {
 		s.Go(func(_, _ context.Context) error { return io.ErrNoProgress })
 	})
 	assert.ErrorIs(t, r.wait(), io.ErrNoProgress)
+}
+
+type errorList []error
+
+func (errorList) Error() string { return "several" }
+
+func TestServiceSeesTheWorkersAndMayFailWithAnyError(t *testing.T) {
+	s := server.New(pollerkit.NewPoll, server.WithWorkers(2))
+	s.Go(func(_, _ context.Context) error {
+		assert.Len(t, s.Workers(), 2)
+		return errorList{io.EOF}
+	})
+	assert.ErrorAs(t, s.Run(t.Context()), new(errorList))
 }
 
 func TestHandlerEndsQuietlyForAReasonOfItsOwn(t *testing.T) {

@@ -66,7 +66,7 @@ func main() {
 	}
 	fmt.Println("listening on", ln.Addr())
 	http.HandleFunc("GET /ws", subscribe)
-	http.HandleFunc("POST /publish", publish)
+	http.Handle("POST /publish", http.NewCrossOriginProtection().Handler(http.HandlerFunc(publish)))
 	s := server.New(syscallpoller.New)
 	nethttp.New(s, &http.Server{ReadTimeout: time.Minute}).Handle(ln)
 	if err := s.Run(ctx); err != nil {
