@@ -3,15 +3,19 @@
 LINT_VERSION := v2.15.0
 LINT         := $(CURDIR)/.bin/golangci-lint-$(LINT_VERSION)
 MODULES      := $(shell go list -m -f '{{.Dir}}')
-PLATFORMS    := darwin/arm64 freebsd/amd64 netbsd/amd64 openbsd/amd64 linux/arm64 linux/386
+PLATFORMS    := darwin/arm64 freebsd/amd64 netbsd/amd64 openbsd/amd64 linux/arm64 linux/386 windows/amd64
 ASYNCGEN     := github.com/rouse-rt/rouse/core/cmd/asyncgen
 
 # With poll_opt, gnet loads a pointer from an unaligned address, which -race rejects.
 POLL_OPT := -tags poll_opt -gcflags=github.com/panjf2000/gnet/v2/pkg/netpoll=-d=checkptr=0
 
+# What is tested on Windows. poller-syscall's tests are pollertest's checks.
+WINDOWS_TESTS := ./core/netio ./core/stream ./core/server ./core/nethttp ./core/pubsub ./core/websocket \
+	./poller-syscall ./examples/internal/wstest
+
 SOAK_TIME ?= 10m
 
-.PHONY: demo test lint cross generate generate-check tidy-check install-check bench micro soak wakes
+.PHONY: demo test test-windows test-go1.27 lint cross generate generate-check tidy-check install-check bench micro soak wakes
 
 demo:
 	cd examples && go run ./internal/demo
@@ -21,6 +25,12 @@ test:
 	go test -race work
 	go test -race $(POLL_OPT) ./poller-gnet/...
 	go test -run '^TestAlloc' work
+
+test-windows:
+	.ci/wine/run go test -skip "$$(grep '^^' .ci/wine/skip | paste -sd '|')" $(WINDOWS_TESTS)
+
+test-go1.27:
+	GOTOOLCHAIN=go1.27.3 go test ./core ./core/future ./core/tasksync ./core/cmd/asyncgen/...
 
 lint: $(LINT)
 	$(LINT) run $(addsuffix /...,$(MODULES))
@@ -32,7 +42,6 @@ $(LINT):
 cross:
 	for p in $(PLATFORMS); do echo "vet $$p"; GOOS=$${p%/*} GOARCH=$${p#*/} go vet work || exit 1; done
 	GOOS=darwin go vet -tags poll_opt ./poller-gnet/...
-	GOOS=windows go vet ./core ./core/future ./core/tasksync
 	GOOS=js GOARCH=wasm go vet ./core ./core/future ./core/tasksync
 
 generate:

@@ -1,5 +1,6 @@
-// Package syscallpoller is rouse's default poller: epoll on Linux, and kqueue on
-// macOS and the BSDs. It needs nothing but golang.org/x/sys.
+// Package syscallpoller is rouse's default poller: epoll on Linux, kqueue on macOS
+// and the BSDs, and WSAPoll on Windows. It needs nothing but golang.org/x/sys.
 //
-// The kqueue half is cross-compiled and vetted, but has not been run.
+// The kqueue code is cross-compiled and vetted, but has not been run. The Windows
+// code has been run only under Wine.
 package syscallpoller

@@ -17,3 +17,18 @@ jobs:
           go-version: "1.26"
           cache-dependency-path: "**/go.sum"
       - run: make test
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 45
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+          cache-dependency-path: "**/go.sum"
+      - run: go vet work
+      # The examples' own tests stop their servers with SIGTERM, which Windows cannot send.
+      - run: >-
+          go test ./core ./core/future ./core/tasksync ./core/netio ./core/stream ./core/server ./core/nethttp
+          ./core/pubsub ./core/websocket ./poller-syscall ./examples/internal/wstest

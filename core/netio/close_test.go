@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/internal/testkit"
 	"github.com/rouse-rt/rouse/core/netio"
 )
@@ -58,7 +59,7 @@ func TestOutputThatIsGivenUpIsResetCountedAndLogged(t *testing.T) {
 				must(t, end(ex, c))
 			})
 			n, err := io.Copy(io.Discard, peer)
-			assert.ErrorIs(t, err, syscall.ECONNRESET)
+			assert.ErrorIs(t, sock.PortableNet(err), syscall.ECONNRESET)
 			assert.GreaterOrEqual(t, n+ex.Stats().LostBytes, int64(tooMuch))
 			assert.Equal(t, 1, log.Count(reason))
 		})

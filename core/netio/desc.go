@@ -1,7 +1,6 @@
 package netio
 
 import (
-	"errors"
 	"io"
 	"net"
 	"os"
@@ -191,11 +190,3 @@ func named(call string, err error) error {
 
 // mayBeShared reports whether the descriptor may have a duplicate.
 func (d *desc) mayBeShared() bool { return d.is(exposed | external) }
-
-// portable gives an error of package net's the errno that named would.
-func portable(err error) error {
-	if call, ok := errors.AsType[*os.SyscallError](err); ok {
-		call.Err = sock.Portable(call.Err)
-	}
-	return err
-}

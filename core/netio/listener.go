@@ -65,7 +65,7 @@ func (lc ListenConfig) Listen(network, address string) (*Listener, error) {
 	config.SetMultipathTCP(false) // its reads and accepts cost more; AdoptListener takes one
 	ln, err := config.Listen(context.Background(), network, address)
 	if err != nil {
-		return nil, portable(err)
+		return nil, sock.PortableNet(err)
 	}
 	l, err := AdoptListener(ln)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/catch"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 )
 
 // netDial is a dial on a goroutine, which package net's resolver needs.
@@ -24,7 +25,7 @@ func dialByNet[T io.Closer](d Dialer, network, address string, adopt func(net.Co
 	return &netDial[T]{open: func(ctx context.Context) (adopted T, err error) {
 		c, err := d.dialContext(ctx, network, address)
 		if err != nil {
-			return adopted, portable(err)
+			return adopted, sock.PortableNet(err)
 		}
 		if adopted, err = adopt(c); err != nil {
 			_ = c.Close()

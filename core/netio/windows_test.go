@@ -5,7 +5,7 @@ package netio_test
 import (
 	"errors"
 	"os"
-	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -19,7 +19,7 @@ import (
 
 func TestWhatWindowsLacksIsUnsupported(t *testing.T) {
 	testkit.NoLeaks(t)
-	file, err := os.Create(filepath.Join(t.TempDir(), "file"))
+	file, err := os.Open(os.DevNull)
 	must(t, err)
 	defer file.Close()
 	unsupported := func(_ any, err error) { t.Helper(); assert.ErrorIs(t, err, errors.ErrUnsupported) }
@@ -35,13 +35,15 @@ func TestWhatWindowsLacksIsUnsupported(t *testing.T) {
 }
 
 func TestErrorsMatchBothNames(t *testing.T) {
-	c, peer := pair(t)
 	_, err := netio.Listen("tcp", listen(t, "tcp", "127.0.0.1:0").Addr().String())
 	assert.ErrorIs(t, err, windows.WSAEADDRINUSE)
 	assert.ErrorIs(t, err, syscall.EADDRINUSE)
 
-	must(t, errors.Join(peer.SetLinger(0), peer.Close()))
-	run(t, func(co *core.Co) { err = core.Do(co, c.Read(make([]byte, 1))) })
-	assert.ErrorIs(t, err, windows.WSAECONNRESET)
-	assert.ErrorIs(t, err, syscall.ECONNRESET)
+	c, _ := pair(t) // a client's port has no listener
+	port := strconv.Itoa(int(c.RemoteAddrPort().Port()))
+	for _, host := range []string{"127.0.0.1:", ":"} { // on the executor, and through package net
+		run(t, func(co *core.Co) { err = core.Do(co, netio.Dial("tcp4", host+port)) })
+		assert.ErrorAs(t, err, new(syscall.Errno))
+		assert.ErrorIs(t, err, syscall.ECONNREFUSED)
+	}
 }

@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/internal/testkit"
 	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/pollerkit"
@@ -137,7 +138,7 @@ func TestConnectionIsClosedHoweverItsHandlerEnds(t *testing.T) {
 	for logs, handle := range map[string]handler{
 		"":               async(func() error { return nil }),
 		"it went wrong":  async(func() error { return errors.New("it went wrong") }),
-		"no such file":   async(func() error { _, err := os.Stat("missing"); return err }),
+		"missing":        async(func() error { _, err := os.Stat("missing"); return err }),
 		"nil pointer":    func(*netio.Conn) core.Future[core.Void] { return (*core.Coroutine[core.Void])(nil) },
 		"in the body":    async(func() error { panic("in the body") }),
 		"in making it":   func(*netio.Conn) core.Future[core.Void] { panic("in making it") },
@@ -203,7 +204,7 @@ func TestGracefulStop(t *testing.T) {
 	r.stop()
 	assert.Equal(t, "bye", r.rest(polite))
 	_, err := net.Dial("tcp", r.ln.Addr().String())
-	assert.ErrorIs(t, err, syscall.ECONNREFUSED)
+	assert.ErrorIs(t, sock.PortableNet(err), syscall.ECONNREFUSED)
 	assert.Empty(t, r.rest(stubborn))
 	require.NoError(t, r.wait())
 	assert.GreaterOrEqual(t, (<-cancelled).Sub(stopped), grace)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/pollerkit"
 	"github.com/rouse-rt/rouse/core/server"
@@ -250,7 +251,7 @@ func TestCapForEachPeerCountsTheHeadersAddress(t *testing.T) {
 	r.readByte(first)
 	r.readByte(r.send("from 192.0.2.2:1\n"))
 	for range 2 {
-		assert.ErrorIs(t, read(r.send("from [::ffff:192.0.2.1]:2\n"), []byte{0}), syscall.ECONNRESET)
+		assert.ErrorIs(t, sock.PortableNet(read(r.send("from [::ffff:192.0.2.1]:2\n"), []byte{0})), syscall.ECONNRESET)
 	}
 	assert.EqualValues(t, 2, r.server.Stats().Refused)
 	assert.Equal(t, 1, r.log.Count("refusing"))
@@ -268,5 +269,5 @@ func TestCapForEachPeerNeedsNoHeader(t *testing.T) {
 		defer c.Close()
 		err = read(c, []byte{0})
 	}
-	assert.ErrorIs(t, err, syscall.ECONNRESET)
+	assert.ErrorIs(t, sock.PortableNet(err), syscall.ECONNRESET)
 }

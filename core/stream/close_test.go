@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/sock"
 	"github.com/rouse-rt/rouse/core/internal/testkit"
 	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/pollerkit"
@@ -139,6 +140,6 @@ func TestPeerSeesAResetWhenTheExecutorCutsADrainShort(t *testing.T) {
 		assert.Equal(t, context.Canceled, err)
 		must(t, ex.Close())
 		_, err = io.Copy(io.Discard, peer)
-		assert.ErrorIs(t, err, syscall.ECONNRESET)
+		assert.ErrorIs(t, sock.PortableNet(err), syscall.ECONNRESET)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
+	"runtime"
 	"syscall"
 	"testing"
 	"time"
@@ -201,9 +202,11 @@ func TestRandomStacksLoseNothingSilently(t *testing.T) {
 			require.True(t, bytes.HasPrefix(accepted, all), "%d bytes came, of %d", len(all), len(accepted))
 			if len(all) < len(accepted) {
 				require.True(t, gaveUp, "%d bytes came, of %d: %v", len(all), len(accepted), err)
-				assert.Error(t, err)
-				assert.Positive(t, ex.Stats().LostBytes)
-				assert.Positive(t, log.Count("output was lost"))
+				t.Run("reset", func(t *testing.T) { assert.Error(t, err) })
+				if runtime.GOOS == "linux" || runtime.GOOS == "darwin" { // no other kernel says what it held
+					assert.Positive(t, ex.Stats().LostBytes)
+					assert.Positive(t, log.Count("output was lost"))
+				}
 			}
 		})
 	}

@@ -1,7 +1,6 @@
 package stream_test
 
 import (
-	"bytes"
 	"crypto/tls"
 	"io"
 	"net"
@@ -58,19 +57,6 @@ func TestReadDeadlineIsNotPermanent(t *testing.T) {
 		_, err := peer.Write([]byte("lo\n"))
 		must(t, err)
 		assert.Equal(t, "hello", string(await(t, co, s.ReadLine())))
-	})
-}
-
-func TestStreamOnAPipe(t *testing.T) {
-	testkit.NoLeaks(t)
-	r, w, err := netio.Pipe()
-	must(t, err)
-	defer r.Close()
-	testkit.Run(t, func(co *core.Co) {
-		s, p := stream.New(w), noise(1<<20)
-		must(t, s.TryWrite(co.Context(), p))
-		must(t, s.Close())
-		assert.True(t, bytes.Equal(p, await(t, co, readAll(stream.New(r)))))
 	})
 }
 

@@ -4,6 +4,7 @@ package pollers
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/rouse-rt/rouse/core"
@@ -19,10 +20,18 @@ type Poller struct {
 }
 
 // All lists the pollers. The first is the default.
-var All = []Poller{
+var All = forThisSystem([]Poller{
 	{"syscall", syscallpoller.New},
 	{"netpoll", netpollpoller.New},
 	{"gnet", gnetpoller.New},
+})
+
+// forThisSystem keeps only the default on Windows, where the others cannot run.
+func forThisSystem(all []Poller) []Poller {
+	if runtime.GOOS == "windows" {
+		return all[:1]
+	}
+	return all
 }
 
 // Names lists the pollers for a message.
