@@ -1,8 +1,11 @@
+//go:build unix
+
 package web
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"log"
 	"net"
 	"os"
@@ -13,6 +16,8 @@ import (
 
 	"github.com/rouse-rt/rouse/core/netio"
 )
+
+var pidFile = flag.String("pidfile", "", "`file` for the id of the process that serves, which SIGUSR2 replaces")
 
 // listen returns the listener of this process's predecessor or of systemd, or else
 // a new one. SIGUSR2 starts a successor with it, and the context then ends.

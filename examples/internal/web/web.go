@@ -24,7 +24,6 @@ var (
 	stockTLS   = flag.Bool("stock-tls", false, "leave TLS records to crypto/tls, which takes more memory")
 	proxied    = flag.Bool("proxy-protocol", false, "require a PROXY v1 or v2 header on every connection")
 	maxPerPeer = flag.Int("max-per-ip", 0, "most connections from one address; 0 for no cap")
-	pidFile    = flag.String("pidfile", "", "`file` for the id of the process that serves, which SIGUSR2 replaces")
 )
 
 // NewServer returns a server for the flags.
