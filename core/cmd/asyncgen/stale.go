@@ -1,11 +1,10 @@
 package main
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/rouse-rt/rouse/core/cmd/asyncgen/internal/stamp"
 )
 
 // staleTestName is the file, one in each package with marks, that makes go test
@@ -14,10 +13,7 @@ const staleTestName = "asyncgen_test.go"
 
 // stamp is the line of the output that records its source. The hash leaves out
 // what a checkout or an editor on Windows may add, as staleTest does.
-func (s *source) stamp() string {
-	text := bytes.TrimPrefix(withoutCR(s.text), []byte("\ufeff"))
-	return fmt.Sprintf("// Source: %s sha256:%x", filepath.Base(s.path), sha256.Sum256(text))
-}
+func (s *source) stamp() string { return stamp.Of(filepath.Base(s.path), s.text) }
 
 // addStaleTest asks for the test in the directory of src. It is an external test,
 // so that its names stay out of the user's package.
