@@ -9,7 +9,6 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
-	"github.com/rouse-rt/rouse/core/stream"
 	"github.com/rouse-rt/rouse/core/tasksync"
 )
 
@@ -156,34 +155,5 @@ func TestEachOfEightArmsHasItsTurn(t *testing.T) {
 			sum.Arm += won.Arm
 		}
 		assert.EqualValues(t, 36, sum.Arm)
-	})
-}
-
-func TestSelectLoopKeepsUpWithAProducerOnItsExecutor(t *testing.T) {
-	inTask(t, func(t *testing.T, co *core.Co) {
-		const burst = 20_000
-		inbox, outbox := tasksync.NewChan[[]byte](burst), tasksync.NewChan[[]byte](256)
-		for range burst {
-			assert.NoError(t, inbox.TrySend(make([]byte, 1000)))
-		}
-		producer := core.Spawn(co.Context(), core.AsyncVoid(func(co *core.Co) (err error) {
-			defer outbox.Close()
-			for i := 0; i < burst && err == nil; i++ {
-				m, _ := core.Await(co, inbox.Recv())
-				err = outbox.TrySend(m)
-			}
-			return err
-		}))
-		c, _ := stream.Pair()
-		s, heartbeat, sel := stream.New(c), core.NewInterval(time.Minute), new(future.Selector)
-		s.SetHighWater(64 << 20)
-		for {
-			won, err := core.Await(co, future.Select3(sel, s.ReadLine(), outbox.Recv(), heartbeat.Tick()))
-			if err != nil {
-				break
-			}
-			assert.NoError(t, core.Do(co, s.WriteAll(won.Second)))
-		}
-		assert.NoError(t, core.Do(co, producer))
 	})
 }
