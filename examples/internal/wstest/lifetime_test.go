@@ -48,7 +48,20 @@ func TestReadsAndWritesThatLoseLeaveTheStreamIntact(t *testing.T) {
 }
 
 func TestPeerThatFloodsPingsAndNeverReadsCostsNoMemory(t *testing.T) {
-	eachPoller(t, websocket.Config{}, echo, func(s *site) {
+	read := make(chan struct{}, 1)
+	eachPoller(t, websocket.Config{}, func(co *core.Co, c *websocket.Conn) error {
+		for {
+			m, err := core.Await(co, c.Read())
+			if err != nil {
+				return err
+			}
+			if string(m.Data) == "end of flood" {
+				read <- struct{}{}
+			} else if err := core.Do(co, c.Write(m)); err != nil {
+				return err
+			}
+		}
+	}, func(s *site) {
 		flood, other := s.open(""), s.open("")
 		pings := strings.Repeat(frame(fin|ping, strings.Repeat("a", 125)), 4000)
 		before := liveBytes()
@@ -57,6 +70,9 @@ func TestPeerThatFloodsPingsAndNeverReadsCostsNoMemory(t *testing.T) {
 			other.send(frame(fin|text, "still there"))
 			other.expect(ws.OpText, "still there")
 		}
+		// A server that is still at work makes garbage while the heap is measured.
+		flood.send(frame(fin|text, "end of flood"))
+		<-read
 		assert.Less(s, liveBytes()-before, 1<<20)
 	})
 }
