@@ -35,11 +35,7 @@ const (
 func (l *handoff[C]) init() { l.changed.L = &l.mu }
 
 // do blocks until the task has finished call, and returns what that left in it.
-// The names are for the error that a task gets.
-func (l *handoff[C]) do(call C, name, await string) (C, error) {
-	if err := core.CheckBlocking(name, await); err != nil {
-		return call, err
-	}
+func (l *handoff[C]) do(call C) (C, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	err := l.callErr()

@@ -20,7 +20,7 @@ func NetConn(on core.Spawner, c Conn) net.Conn {
 	c.KeepOpen()
 	b, nc := NewBridge(c)
 	core.Spawn(on, b)
-	return nc
+	return notForTasks{nc.(*netConn)}
 }
 
 // A Bridge is the future behind a [NetConn], for a task that lends its connection
@@ -31,7 +31,8 @@ type Bridge struct {
 	ends          handoff[core.Void] // CloseWrite waits for no write, and has no deadline
 }
 
-// NewBridge returns a net.Conn for c, whose calls go on while b is awaited.
+// NewBridge returns a net.Conn for c, whose calls go on while b is awaited. It does not
+// spend the time to check, as [NetConn] does, that no task makes them.
 func NewBridge(c Conn) (b *Bridge, nc net.Conn) {
 	b = &Bridge{conn: c}
 	b.reads.init()
@@ -66,7 +67,7 @@ func (b *Bridge) Poll(cx *core.Context) (returned bool, err error) {
 		b.Cancel()
 		return false, nil
 	}
-	_ = b.hangUp() // for the other lanes
+	_ = b.hangUp() // for reads and writes
 	return true, nil
 }
 
@@ -114,17 +115,17 @@ type netConn struct {
 }
 
 func (c *netConn) Read(p []byte) (int, error) {
-	t, err := c.b.reads.do(transfer{p: p}, "a NetConn's Read", "a Read of the connection under it, or future.Blocking,")
+	t, err := c.b.reads.do(transfer{p: p})
 	return t.n, c.describe("read", err)
 }
 
 func (c *netConn) Write(p []byte) (int, error) {
-	t, err := c.b.writes.do(transfer{p: p}, "a NetConn's Write", "a WriteAll of the connection under it, or future.Blocking,")
+	t, err := c.b.writes.do(transfer{p: p})
 	return t.n, c.describe("write", err)
 }
 
 func (c *netConn) CloseWrite() error {
-	_, err := c.b.ends.do(core.Void{}, "a NetConn's CloseWrite", "it through future.Blocking")
+	_, err := c.b.ends.do(core.Void{})
 	return c.describe("close", err)
 }
 
@@ -158,4 +159,28 @@ func (c *netConn) describe(op string, err error) error {
 		return err
 	}
 	return &net.OpError{Op: op, Net: c.local.Network(), Source: c.local, Addr: c.remote, Err: err}
+}
+
+// notForTasks refuses the calls that would block an executor.
+type notForTasks struct{ *netConn }
+
+func (c notForTasks) Read(p []byte) (int, error) {
+	if err := core.CheckBlocking("a NetConn's Read", "a Read of the connection under it, or future.Blocking,"); err != nil {
+		return 0, c.describe("read", err)
+	}
+	return c.netConn.Read(p)
+}
+
+func (c notForTasks) Write(p []byte) (int, error) {
+	if err := core.CheckBlocking("a NetConn's Write", "a WriteAll of the connection under it, or future.Blocking,"); err != nil {
+		return 0, c.describe("write", err)
+	}
+	return c.netConn.Write(p)
+}
+
+func (c notForTasks) CloseWrite() error {
+	if err := core.CheckBlocking("a NetConn's CloseWrite", "it through future.Blocking"); err != nil {
+		return c.describe("close", err)
+	}
+	return c.netConn.CloseWrite()
 }

@@ -25,7 +25,10 @@ type netListener struct {
 }
 
 func (l *netListener) Accept() (net.Conn, error) {
-	c, err := l.accepts.do(nil, "a NetListener's Accept", "the Accept of a netio.Listener")
+	if err := core.CheckBlocking("a NetListener's Accept", "the Accept of a netio.Listener"); err != nil {
+		return nil, err
+	}
+	c, err := l.accepts.do(nil)
 	if err == net.ErrClosed {
 		err = &net.OpError{Op: "accept", Net: l.Addr().Network(), Addr: l.Addr(), Err: err}
 	}

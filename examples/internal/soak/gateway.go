@@ -72,7 +72,7 @@ func httpStatus(want int) check {
 func frame(op ws.OpCode, payload []byte) check {
 	return func(r *bufio.Reader) error {
 		for {
-			f, err := ws.ReadFrame(r)
+			f, err := ws.ReadFrame(r) //nolint:staticcheck // unbounded, but the peer is the server under test
 			code, _ := ws.ParseCloseFrameData(f.Payload)
 			switch got := f.Header.OpCode; {
 			case err != nil || got == op && bytes.Equal(f.Payload, payload):

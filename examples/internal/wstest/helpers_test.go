@@ -109,7 +109,7 @@ func (p *peer) ask(request string) *http.Response {
 }
 
 func (p *peer) next() ws.Frame {
-	f, err := ws.ReadFrame(p.r)
+	f, err := ws.ReadFrame(p.r) //nolint:staticcheck // unbounded, but the peer is the server under test
 	must(p.t, err)
 	return f
 }
