@@ -5,6 +5,7 @@ package pollers
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/rouse-rt/rouse/core"
@@ -26,10 +27,13 @@ var All = forThisSystem([]Poller{
 	{"gnet", gnetpoller.New},
 })
 
-// forThisSystem keeps only the default on Windows, where the others cannot run.
+// forThisSystem leaves out those that cannot run.
 func forThisSystem(all []Poller) []Poller {
-	if runtime.GOOS == "windows" {
+	switch runtime.GOOS {
+	case "windows":
 		return all[:1]
+	case "freebsd":
+		return slices.DeleteFunc(all, func(p Poller) bool { return p.Name == "netpoll" })
 	}
 	return all
 }
