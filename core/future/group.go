@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/shutdown"
 )
 
 // ErrEmpty is the result of [Group.Next] when the group has no child left.
@@ -21,7 +22,8 @@ type Group[T any] struct {
 	Limit int
 
 	ex       *core.Executor
-	waiting  fifo[T] // for room under the limit
+	worker   *shutdown.State // nil unless ex is a server's
+	waiting  fifo[T]         // for room under the limit
 	running  []*member[T]
 	finished fifo[T]
 	len      int
@@ -42,9 +44,11 @@ func (g *Group[T]) Spawn(cx *core.Context, f core.Future[T]) {
 		core.Cancel(f)
 		return
 	}
-	g.ex = cx.Executor()
+	if g.ex == nil {
+		g.ex, g.worker = cx.Executor(), shutdown.Of(cx.Executor())
+	}
 	g.len++
-	g.waiting.push(&member[T]{group: g, work: child[T, core.Future[T]]{f: f}})
+	g.waiting.push(&member[T]{group: g, work: child[T, core.Future[T]]{f: f}, background: g.worker != nil && g.worker.InBackground})
 	g.start(cx)
 }
 
@@ -55,6 +59,9 @@ func (g *Group[T]) start(on core.Spawner) {
 		m := g.waiting.pop()
 		m.slot = len(g.running)
 		g.running = append(g.running, m)
+		if m.background {
+			g.worker.BackgroundTasks++
+		}
 		m.handle = core.Spawn(on, m)
 	}
 }
@@ -173,13 +180,17 @@ type member[T any] struct {
 	next    *member[T]
 	slot    int // in group.running
 	polling bool
+
+	background bool // like the task that spawned it, a stopping server does not wait for it
 }
 
-func (m *member[T]) Poll(cx *core.Context) (T, error) {
-	m.polling = true
-	v, err := m.work.poll(cx)
-	m.polling = false
-	if err != core.ErrPending {
+func (m *member[T]) Poll(cx *core.Context) (v T, err error) {
+	if m.polling = true; m.background {
+		v, err = shutdown.PollInBackground(m.group.worker, cx, &m.work)
+	} else {
+		v, err = m.work.poll(cx)
+	}
+	if m.polling = false; err != core.ErrPending {
 		if m.work.retain(); m.group.closed {
 			m.work.discard(v)
 		}
@@ -199,6 +210,9 @@ func (m *member[T]) TaskName() string { return m.work.name() }
 // leave lists m as finished. Its handle has the result before another task runs.
 func (m *member[T]) leave(on core.Spawner, cx *core.Context) {
 	g := m.group
+	if m.background {
+		g.worker.BackgroundTasks--
+	}
 	if g.closed {
 		return
 	}

@@ -22,12 +22,12 @@ type Front struct {
 	http      *http.Server
 	protocols http.Protocols // as the user chose them
 	lent      queue
-	fresh     atomic.Int64 // connections whose first request has not reached a handler
+	unsettled atomic.Int64 // connections that are not ready for Shutdown; see loan.settle
 }
 
 // New has web start and shut down with s, which is not running yet. It wraps
-// web's Handler and ConnContext and adds to its Protocols, so set those first, and
-// do not call web.Serve.
+// web's Handler, ConnContext and ConnState and adds to its Protocols, so set those
+// first, and do not call web.Serve.
 func New(s *server.Server, web *http.Server) *Front {
 	f := &Front{server: s, http: web, lent: queue{tasksync.NewChan[net.Conn](math.MaxInt32)}}
 	if web.Protocols != nil {
@@ -41,7 +41,7 @@ func New(s *server.Server, web *http.Server) *Front {
 	protocols.SetUnencryptedHTTP2(protocols.UnencryptedHTTP2() || protocols.HTTP2())
 	web.Protocols = &protocols
 
-	handler, connContext := web.Handler, web.ConnContext
+	handler, connContext, connState := web.Handler, web.ConnContext, web.ConnState
 	if handler == nil {
 		handler = http.DefaultServeMux
 	}
@@ -52,6 +52,14 @@ func New(s *server.Server, web *http.Server) *Front {
 		}
 		return ctx
 	}
+	web.ConnState = func(c net.Conn, state http.ConnState) {
+		if l := loanOf(c); l != nil && state == http.StateIdle {
+			l.endRequest()
+		}
+		if connState != nil {
+			connState(c, state)
+		}
+	}
 	s.Go(f.run)
 	return f
 }
@@ -59,7 +67,7 @@ func New(s *server.Server, web *http.Server) *Front {
 func (f *Front) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		l := r.Context().Value(loanKey{}).(*loan)
-		l.settle()
+		l.beginRequest(w, r)
 		switch {
 		case l.state != nil && r.TLS == nil:
 			r = r.WithContext(r.Context())
@@ -103,13 +111,6 @@ func (f *Front) handle(ln *netio.Listener, config *tls.Config, options []server.
 	}, options...)
 }
 
-// Shutdown drops a request that has not reached its handler. So it is put off
-// while a connection is new, for up to firstRequest.
-const (
-	firstRequest = 2 * time.Second
-	freshCheck   = 100 * time.Millisecond
-)
-
 func (f *Front) run(stopping, stopped context.Context) error {
 	served := make(chan error, 1)
 	go func() { served <- f.http.Serve(f.lent) }()
@@ -118,15 +119,13 @@ func (f *Front) run(stopping, stopped context.Context) error {
 		return errors.Join(err, f.http.Close())
 	case <-stopping.Done():
 	}
-	f.http.SetKeepAlivesEnabled(false)
-	waiting, cancel := context.WithTimeout(stopped, firstRequest)
-	defer cancel()
-	for ticks, fresh := time.Tick(freshCheck), true; fresh; {
+	// Shutdown closes every idle connection, and drops a request that is on its way.
+	for ticks, waiting := time.Tick(idleCheck), true; waiting; {
 		select {
 		case <-ticks:
-			fresh = f.fresh.Load() > 0
-		case <-waiting.Done():
-			fresh = false
+			waiting = f.unsettled.Load() > 0
+		case <-stopped.Done():
+			waiting = false
 		}
 	}
 	_ = f.http.Shutdown(stopped) // the server has closed whatever is left by then

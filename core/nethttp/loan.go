@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/shutdown"
 	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/server"
 	"github.com/rouse-rt/rouse/core/stream"
@@ -34,7 +35,7 @@ type loan struct {
 	worker    *server.Worker
 	conn      stream.Conn
 	handshake *stream.Handshake // until it is over
-	settled   atomic.Bool
+	stop
 
 	// Set before net/http gets the connection.
 	state  *tls.ConnectionState // nil without TLS
@@ -51,21 +52,18 @@ func (f *Front) newVisit(w *server.Worker, c *netio.Conn, config *tls.Config) *v
 	if config != nil {
 		l.handshake = stream.TLSServer(c, config)
 	}
-	f.fresh.Add(1)
+	f.unsettled.Add(1)
+	shutdown.Of(w.Executor()).Requests.Join(&l.turn)
 	return &visit{l}
-}
-
-// settle notes that the connection is no longer new.
-func (l *loan) settle() {
-	if !l.settled.Load() && !l.settled.Swap(true) {
-		l.front.fresh.Add(-1)
-	}
 }
 
 func (l *loan) Poll(cx *core.Context) (core.Void, error) {
 	err := l.run(cx)
 	if err != core.ErrPending {
-		l.settle()
+		l.end()
+	} else if l.mayClose(cx) {
+		l.Cancel()
+		return core.Void{}, nil
 	}
 	return core.Void{}, err
 }
@@ -94,6 +92,8 @@ func (l *loan) lend() {
 	var c net.Conn = plainConn{bridged.(halfCloser), l}
 	if l.state != nil && l.state.NegotiatedProtocol != "h2" {
 		c = secureConn{c.(plainConn)}
+	} else if l.state != nil {
+		l.activity.Store(multiplexed)
 	}
 	if l.front.lent.conns.TrySend(c) != nil {
 		_ = c.Close() // net/http has shut down
@@ -101,7 +101,7 @@ func (l *loan) lend() {
 }
 
 func (l *loan) Cancel() {
-	l.settle()
+	l.end()
 	if l.handshake != nil {
 		l.handshake.Cancel()
 	} else if l.bridge != nil {
@@ -126,8 +126,11 @@ type (
 func (c secureConn) ConnectionState() tls.ConnectionState { return *c.loan.state }
 
 func loanOf(c net.Conn) *loan {
-	if c, ok := c.(secureConn); ok {
+	switch c := c.(type) {
+	case secureConn:
+		return c.loan
+	case plainConn:
 		return c.loan
 	}
-	return c.(plainConn).loan
+	return nil // HTTP/2 has wrapped it
 }

@@ -98,6 +98,10 @@ func (c *Conn) takeOver(cx *core.Context) error {
 	return c.source.Claim(cx)
 }
 
+// Waiting reports whether the last read or the last write was pending, also after
+// Close. It tells whether a timeout was spent on c. Only c's executor may call it.
+func (c *Conn) Waiting() bool { return c.readWaits || c.writeWaits }
+
 // LocalAddr returns this end's address, which must not be modified.
 func (c *Conn) LocalAddr() net.Addr { return c.info.local }
 

@@ -21,6 +21,9 @@ type desc struct {
 	fd     int32
 	info   *info // set before the descriptor is shared
 	flags  atomic.Uint32
+
+	// A Conn's last read, or write, was pending. Executor only; here they take no room.
+	readWaits, writeWaits bool
 }
 
 // The parts of desc.state.

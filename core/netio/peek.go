@@ -17,6 +17,7 @@ func (c *Conn) PollPeek(cx *core.Context, p []byte) (n int, err error) {
 			}
 			return err
 		})
+		c.readWaits = err == core.ErrPending
 	}
 	return max(n, 0), c.wrap("read", err)
 }

@@ -28,6 +28,7 @@ func (c *Conn) readResult(err error) error {
 	switch err {
 	case nil, core.ErrPending:
 		c.clear(replied)
+		c.readWaits = err != nil
 	case io.EOF:
 		c.set(readEnded)
 	}
@@ -93,6 +94,7 @@ func (f ReadableFuture) Poll(cx *core.Context) (core.Void, error) {
 	if err == nil && !c.readyByEvent(cx) && !sysReadable(fd) {
 		err = c.source.Wait(cx, fd, core.Readable)
 	}
+	c.readWaits = err == core.ErrPending
 	return core.Void{}, c.wrap("read", err)
 }
 

@@ -113,9 +113,10 @@ func (c *Conn) fail(q *sendQueue, err error) {
 	c.source.Interrupt() // for readers
 }
 
-// wait puts the task in line for the sender to wake. The sender is woken too,
+// waitInLine leaves the task for the sender to wake. The sender is woken too,
 // since it watches the deadline for everybody.
-func (q *sendQueue) wait(cx *core.Context, line *core.WakerSet) error {
+func (c *Conn) waitInLine(cx *core.Context, q *sendQueue, line *core.WakerSet) error {
+	c.writeWaits = true
 	line.Add(cx.Waker())
 	q.wakeSender()
 	return core.ErrPending

@@ -108,10 +108,11 @@ func (c *Conn) admit(cx *core.Context, ifFull IfFull) error {
 		}
 	case q.size < c.mark():
 		c.set(wrote | replied)
+		c.writeWaits = false
 	case ifFull == Refuse:
 		return ErrFull
 	default:
-		return q.wait(cx, &q.writers)
+		return c.waitInLine(cx, q, &q.writers)
 	}
 	q.writing, q.urgent = true, ifFull == Exceed
 	return nil
@@ -175,7 +176,7 @@ func (c *Conn) PollWrite(cx *core.Context, p []byte) (n int, err error) {
 		n, err = c.writeFD(fd, p[:min(len(p), maxTransfer)])
 		return err
 	})
-	if err != nil {
+	if c.writeWaits = err == core.ErrPending; err != nil {
 		return 0, c.writeFailed(cx, err)
 	}
 	c.set(wrote)
@@ -232,8 +233,11 @@ func (c *Conn) PollFlush(cx *core.Context) error {
 	if err := c.enter(cx); err != nil {
 		return c.describe("write", err)
 	}
-	if err := c.turn.Finish(cx, Wait); err != nil || c.out.Load() == nil {
+	if err := c.turn.Finish(cx, Wait); err != nil {
 		return err
+	}
+	if c.writeWaits = false; c.out.Load() == nil {
+		return nil
 	}
 	c.mu.Lock()
 	defer c.unlock()
@@ -247,5 +251,5 @@ func (c *Conn) PollFlush(cx *core.Context) error {
 	case c.source.Expired(core.Writable):
 		return c.describe("write", os.ErrDeadlineExceeded)
 	}
-	return q.wait(cx, &q.flushers)
+	return c.waitInLine(cx, q, &q.flushers)
 }

@@ -28,21 +28,28 @@ func (w *worker[M]) deliver(cx *core.Context, s *Subscriber[M]) {
 	if cx.SpendBytes(writeCost); messages == 0 {
 		return // it has left
 	}
-	c := s.target.Output()
+	c, count := s.target.Output(), int64(bits.OnesCount64(messages))
 	if c == nil {
+		w.hub.missed.Add(count)
 		return
 	}
-	switch err := c.BeginWrite(cx, netio.Refuse); {
-	case err == nil:
+	err := c.BeginWrite(cx, netio.Refuse)
+	if err == nil {
 		w.caughtUp(s)
-	case err != netio.ErrFull && err != core.ErrPending && !errors.Is(err, os.ErrDeadlineExceeded):
-		return // the subscriber's own task gets this error too
-	case !w.admit(cx, s, c, messages) || c.BeginWrite(cx, netio.Exceed) != nil:
-		return
+	} else if err == netio.ErrFull || err == core.ErrPending || errors.Is(err, os.ErrDeadlineExceeded) {
+		if !w.admit(cx, s, c, messages) {
+			return
+		}
+		err = c.BeginWrite(cx, netio.Exceed)
 	}
-	defer c.EndWrite(cx) //nolint:errcheck // as above
-	if w.write(cx, s.target, c, messages) == nil {
-		w.hub.delivered.Add(int64(bits.OnesCount64(messages)))
+	if err == nil {
+		defer c.EndWrite(cx) //nolint:errcheck // the connection keeps it, and reports that loss
+		err = w.write(cx, s.target, c, messages)
+	}
+	if err == nil {
+		w.hub.delivered.Add(count)
+	} else {
+		w.hub.missed.Add(count) // the subscriber's own task gets the error too
 	}
 }
 

@@ -71,7 +71,7 @@ type Hub[M Message] struct {
 	subscribers int64
 	published   int64
 
-	delivered, skipped, aborted atomic.Int64
+	delivered, skipped, aborted, missed atomic.Int64
 }
 
 // A topic exists while it has subscribers. Hub.mu guards it.
@@ -106,11 +106,12 @@ type Stats struct {
 	Delivered           int64 // messages put in a subscriber's send queue
 	Skipped             int64 // messages that a subscriber past its limit missed
 	Aborted             int64 // subscribers
+	Missed              int64 // messages that found a subscriber's connection closing or failed
 }
 
 // Stats is safe from any goroutine.
 func (h *Hub[M]) Stats() Stats {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return Stats{int64(h.topics.Len()), h.subscribers, h.published, h.delivered.Load(), h.skipped.Load(), h.aborted.Load()}
+	return Stats{int64(h.topics.Len()), h.subscribers, h.published, h.delivered.Load(), h.skipped.Load(), h.aborted.Load(), h.missed.Load()}
 }

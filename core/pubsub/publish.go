@@ -131,6 +131,9 @@ func (f *PublishFuture[M]) post() (subscribers int, ok bool) {
 			p.holders.Add(1)
 			subscribers += g.count
 			w := g.worker
+			if w.inboxPosts == nil {
+				w.inboxPosts = w.server.BeginDelivery()
+			}
 			if w.inbox = append(w.inbox, event[M]{group: g, post: p}); !w.busy {
 				w.busy, idle = true, append(idle, w)
 			}

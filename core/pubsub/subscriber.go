@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/shutdown"
 )
 
 // A Subscriber is one connection's place in a hub. Only the tasks of its
@@ -33,7 +34,7 @@ func (h *Hub[M]) Subscribe(cx *core.Context, target Target[M], topics ...string)
 	h.mu.Lock()
 	w := h.workers[cx.Executor()]
 	if w == nil {
-		w = &worker[M]{hub: h, ex: cx.Executor()}
+		w = &worker[M]{hub: h, ex: cx.Executor(), server: shutdown.Of(cx.Executor())}
 		h.workers[w.ex] = w
 	}
 	w.subscribers++

@@ -1,32 +1,38 @@
 package pubsub
 
 import (
+	"math/bits"
+
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/shrinkmap"
+	"github.com/rouse-rt/rouse/core/internal/shutdown"
 )
 
 // A worker is a hub's side on one executor, and the task that runs there while
 // messages wait. It takes them in batches. It first marks each subscriber with
 // the messages that it is due, and then writes to each once. It can yield anywhere.
 type worker[M Message] struct {
-	hub *Hub[M]
-	ex  *core.Executor
+	hub    *Hub[M]
+	ex     *core.Executor
+	server *shutdown.State // nil unless ex is a server's worker
 
 	// Under Hub.mu.
 	inbox       []event[M]
-	busy        bool // the task has been spawned
+	inboxPosts  *shutdown.Deliveries // a stopping server waits for them
+	busy        bool                 // the task has been spawned
 	subscribers int
 	tickets     int
 
 	// Executor only.
-	taken   []event[M] // from the inbox, and not in a batch yet
-	batch   []event[M] // its posts; bit i of a mask stands for batch[i]
-	joins   []joiner[M]
-	groups  []*group[M]      // whose members are still to be marked
-	cursor  int              // members of the last of those that are left, or -1 for all
-	due     []*Subscriber[M] // marked
-	written int              // of due
-	lagging shrinkmap.Map[*Subscriber[M], *lag[M]]
+	taken      []event[M] // from the inbox, and not in a batch yet
+	takenPosts *shutdown.Deliveries
+	batch      []event[M] // its posts; bit i of a mask stands for batch[i]
+	joins      []joiner[M]
+	groups     []*group[M]      // whose members are still to be marked
+	cursor     int              // members of the last of those that are left, or -1 for all
+	due        []*Subscriber[M] // marked
+	written    int              // of due
+	lagging    shrinkmap.Map[*Subscriber[M], *lag[M]]
 }
 
 const batchSize = 64 // the bits of a mask
@@ -50,7 +56,9 @@ func (w *worker[M]) Poll(cx *core.Context) (core.Void, error) {
 		case len(w.groups) > 0:
 			w.markMembers(cx)
 		case len(w.joins) > 0:
-			w.markJoiner(cx)
+			w.markJoiner(w.joins[0])
+			w.joins = w.joins[1:]
+			cx.SpendBytes(0)
 		case w.written < len(w.due):
 			s := w.due[w.written]
 			w.written++
@@ -68,8 +76,10 @@ func (w *worker[M]) Poll(cx *core.Context) (core.Void, error) {
 // nextBatch reports false, having ended the task's turn, if nothing waits.
 func (w *worker[M]) nextBatch() bool {
 	if len(w.taken) == 0 {
+		w.takenPosts.End()
 		w.hub.mu.Lock()
 		w.taken, w.inbox = w.inbox, nil
+		w.takenPosts, w.inboxPosts = w.inboxPosts, nil
 		busy := len(w.taken) > 0
 		w.busy = busy
 		w.hub.mu.Unlock()
@@ -111,12 +121,10 @@ func (w *worker[M]) markMembers(cx *core.Context) {
 	}
 }
 
-func (w *worker[M]) markJoiner(cx *core.Context) {
-	j := w.joins[0]
-	if w.joins = w.joins[1:]; j.join() {
+func (w *worker[M]) markJoiner(j joiner[M]) {
+	if j.join() {
 		w.mark(j.joins, j.group.batch>>j.after<<j.after)
 	}
-	cx.SpendBytes(0)
 }
 
 func (w *worker[M]) mark(s *Subscriber[M], messages uint64) {
@@ -139,10 +147,16 @@ func (w *worker[M]) endBatch() {
 // messages, so that publishers do not wait for them.
 func (w *worker[M]) Cancel() {
 	for more := true; more; more = w.nextBatch() {
+		for _, g := range w.groups {
+			for _, s := range g.members {
+				w.mark(s, g.batch)
+			}
+		}
 		for _, j := range w.joins {
-			j.join()
+			w.markJoiner(j)
 		}
 		for _, s := range w.due {
+			w.hub.missed.Add(int64(bits.OnesCount64(s.batch)))
 			s.batch = 0
 		}
 		w.groups = nil

@@ -6,6 +6,6 @@
 // is sent first.
 //
 // A handler's error is logged: at debug level if it only says that the peer or
-// the network ended the connection, or wraps [ErrDone], and otherwise
-// as a warning.
+// the network ended the handler's own connection, or wraps [ErrDone], and
+// otherwise as a warning.
 package server

@@ -12,6 +12,7 @@ type config struct {
 	maxConns   int
 	maxPerPeer int
 	grace      time.Duration
+	drain      time.Duration
 	logger     *slog.Logger
 	executor   []core.Option
 }
@@ -36,6 +37,11 @@ func WithMaxConnsPerPeer(n int) Option { return func(c *config) { c.maxPerPeer =
 // WithGrace sets how long handlers have to finish once the server is stopping.
 // The default is five seconds.
 func WithGrace(d time.Duration) Option { return func(c *config) { c.grace = d } }
+
+// WithDrain spreads a stop over d, so that the clients do not all turn to another
+// server at once. Each connection is served as before until its turn. Then its
+// [Worker.Stopping] finishes, and its grace begins. By default all turns come together.
+func WithDrain(d time.Duration) Option { return func(c *config) { c.drain = max(d, 0) } }
 
 // WithLogger sets where the server and its executors log, in place of
 // [slog.Default].

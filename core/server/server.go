@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/shutdown"
 )
 
 // A Server serves any number of listeners on one set of workers, under one cap
@@ -66,9 +67,9 @@ func (s *Server) mustNotRun(call string) {
 }
 
 // Run serves until ctx ends. It then stops gracefully: it closes the listeners,
-// gives the handlers a grace period, cancels those that are left, and returns
-// nil. If a listener, a poller or a background task fails, it stops in the same
-// way and returns that error. A server runs once.
+// tells the handlers through [Worker.Stopping], gives them a grace period, cancels
+// those that are left, and returns nil. If a listener, a poller or a background
+// task fails, it stops in the same way and returns that error. A server runs once.
 func (s *Server) Run(ctx context.Context) error {
 	if s.running.Swap(true) {
 		return errors.New("server: Run called twice")
@@ -124,7 +125,7 @@ func (s *Server) start() error {
 		if err != nil {
 			return err
 		}
-		w := &Worker{server: s, index: i, ex: ex}
+		w := &Worker{server: s, index: i, ex: ex, shutdown: shutdown.Add(ex)}
 		s.workers = append(s.workers, w)
 		if _, err := do(ex, func(*core.Context) {
 			for _, l := range s.listeners {

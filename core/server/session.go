@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"slices"
 	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
@@ -60,11 +59,17 @@ func (s *session[F]) poll(cx *core.Context, peer netip.Addr) (core.Void, error) 
 			s.future = s.handle(s.conn)
 			s.started.Store(true)
 		}
-		_, err := s.future.Poll(cx)
+		var err error
+		if s.worker.turns == nil {
+			_, err = s.future.Poll(cx)
+		} else if err = s.worker.pollDuringStop(cx, s.conn, s.future); err == errGraceOver {
+			s.cancelHandler()
+		}
 		if err == core.ErrPending {
 			return core.Void{}, err
+		} else if !s.ended {
+			s.end(err)
 		}
-		s.end(err)
 	}
 	return closing{s.worker.server, s.conn, peer}.Poll(cx)
 }
@@ -72,11 +77,12 @@ func (s *session[F]) poll(cx *core.Context, peer netip.Addr) (core.Void, error) 
 func (s *session[F]) end(err error) {
 	s.ended = true
 	s.worker.conns.Add(-1)
+	s.worker.leaveLine(s.conn)
 	if err == nil {
 		return
 	}
 	level, logger := slog.LevelWarn, s.worker.server.logger
-	if routine(err) {
+	if routine(err, s.conn) {
 		level = slog.LevelDebug
 	}
 	if ctx := context.Background(); logger.Enabled(ctx, level) {
@@ -84,22 +90,38 @@ func (s *session[F]) end(err error) {
 	}
 }
 
-// routine reports whether err is just one of the ways that connections end.
-func routine(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok && !errors.Is(err, ErrDone) {
-		return op.Op != "dial" && op.Op != "listen" && !errors.Is(err, core.ErrWrongExecutor)
+// routine reports whether err is just one of the ways in which c itself ends.
+func routine(err error, c *netio.Conn) bool {
+	op, described := errors.AsType[*net.OpError](err)
+	switch {
+	case errors.Is(err, ErrDone):
+		return true
+	case errors.Is(err, core.ErrWrongExecutor), described && (op.Op == "dial" || op.Op == "listen"):
+		return false
+	case described && op.Source != nil:
+		return sameAddr(op.Source, c.LocalAddr()) && sameAddr(op.Addr, c.RemoteAddr())
+	case described && op.Addr != nil:
+		return sameAddr(op.Addr, c.LocalAddr())
+	case errors.Is(err, os.ErrDeadlineExceeded): // of future.Timeout, say, which names no connection
+		return c.Waiting()
 	}
-	return slices.ContainsFunc([]error{ErrDone, io.EOF, io.ErrUnexpectedEOF, os.ErrDeadlineExceeded, net.ErrClosed},
-		func(ordinary error) bool { return errors.Is(err, ordinary) })
+	// A TLS alert has no address either.
+	return described || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed)
 }
+
+func sameAddr(a, b net.Addr) bool { return a != nil && b != nil && a.String() == b.String() }
 
 // cancel comes after a panic, or as the executor closes.
 func (s *session[F]) cancel(peer netip.Addr) {
 	defer core.Spawn(s.worker.ex, closing{s.worker.server, s.conn, peer}) // also if the handler's Cancel panics
 	if !s.ended {
-		if s.end(nil); s.started.Load() {
-			core.Cancel(s.future)
-		}
+		s.cancelHandler()
+	}
+}
+
+func (s *session[F]) cancelHandler() {
+	if s.end(nil); s.started.Load() {
+		core.Cancel(s.future)
 	}
 }
 

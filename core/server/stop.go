@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/shutdown"
 )
 
 func (s *Server) stop() (err error) {
 	// Closing the executors ends every wait below.
-	grace, cancel := context.WithTimeout(context.Background(), s.grace)
+	lastTurn := time.Now().Add(s.drain)
+	grace, cancel := context.WithDeadline(context.Background(), lastTurn.Add(s.grace))
 	defer cancel()
 	closed := make(chan core.Void)
 	context.AfterFunc(grace, func() {
@@ -24,23 +26,28 @@ func (s *Server) stop() (err error) {
 	for _, l := range s.listeners {
 		_ = l.Close() // it may be why we are stopping
 	}
+	plan := s.newSchedule(lastTurn)
 	for _, w := range s.workers {
-		w.stop()
+		core.Spawn(w.ex, core.AsyncVoid(func(co *core.Co) error { w.stop(co, plan); return nil }))
 	}
-	s.drain(grace)
+	s.waitForTasks(grace)
 	cancel()
 	<-closed
 	s.loops.Wait()
+	for _, w := range s.workers {
+		w.stopping.Complete(core.Void{}, nil) // for other executors, if the worker never got to it
+		shutdown.Remove(w.ex)
+	}
 	return err
 }
 
 // lastAccepts bounds the wait for an acceptor whose executor is stuck.
 const lastAccepts = time.Second
 
-// drain waits until no worker has a task but its background ones. They stop
+// waitForTasks waits until no worker has a task but its background ones. They stop
 // together because a task of one may spawn on another. Such a task could slip
 // between two visits, so the round is repeated until nothing was spawned in it.
-func (s *Server) drain(grace context.Context) {
+func (s *Server) waitForTasks(grace context.Context) {
 	for last := int64(-1); grace.Err() == nil; {
 		var spawned int64
 		for _, w := range s.workers {
@@ -60,7 +67,7 @@ type idle struct{ w *Worker }
 
 func (f idle) Poll(cx *core.Context) (int64, error) {
 	stats := cx.WatchTasks()
-	if stats.Tasks > f.w.background+2 {
+	if stats.Tasks > f.w.shutdown.BackgroundTasks+2 {
 		return 0, core.ErrPending
 	}
 	f.w.visits++

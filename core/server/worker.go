@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/shutdown"
+	"github.com/rouse-rt/rouse/core/netio"
 )
 
 // A Worker is one of a server's executors.
@@ -13,12 +15,14 @@ type Worker struct {
 	index    int
 	ex       *core.Executor
 	conns    atomic.Int64 // whose handlers have not ended
-	stopping core.Shared[core.Void]
+	shutdown *shutdown.State
+	stopping core.Shared[core.Void] // the turn of the tasks that are no connection's
 
 	// Executor only.
-	stopped    bool
-	background int64 // tasks
-	visits     int64 // by the shutdown, to see whether it is idle
+	turns   map[*netio.Conn]*turn // nil until the connections line up to stop
+	line    shutdown.Line
+	polling *turn // of the connection whose handler is being polled
+	visits  int64 // by the shutdown, to see whether it is idle
 }
 
 // Index numbers the workers from 0.
@@ -28,8 +32,10 @@ func (w *Worker) Index() int { return w.index }
 // it as it does for handlers; see [Worker.Background] for others.
 func (w *Worker) Executor() *core.Executor { return w.ex }
 
-// Stopping returns a future that finishes when the server begins to stop. Any
-// number of tasks may await it, any number of times.
+// Stopping returns a future that finishes when it is time to say goodbye: the
+// server is stopping, HTTP requests have been answered, and what was published has
+// been delivered. In a handler's own task it also waits for that connection's turn;
+// see [WithDrain]. Any number of tasks may await it, any number of times.
 func (w *Worker) Stopping() StoppingFuture { return StoppingFuture{w} }
 
 // StoppingFuture is the future of [Worker.Stopping].
@@ -37,27 +43,23 @@ type StoppingFuture struct{ w *Worker }
 
 // Poll implements [core.Future].
 func (f StoppingFuture) Poll(cx *core.Context) (core.Void, error) {
-	// stop wakes all of the worker's own tasks, which saves each a place in a list.
-	if w := f.w; cx.Executor() == w.ex && cx.Waker() == core.Waker(cx.Task()) && !w.stopped {
+	switch w := f.w; {
+	case cx.Executor() != w.ex:
+	case w.polling != nil:
+		return w.polling.Poll(cx)
+	case w.turns == nil && cx.Waker() == core.Waker(cx.Task()):
+		// stop wakes all of the worker's own tasks, which saves each a place in a list.
 		return core.Void{}, core.ErrPending
 	}
 	return f.w.stopping.Poll(cx)
 }
 
-func (w *Worker) stop() {
-	w.stopping.Complete(core.Void{}, nil)
-	do(w.ex, func(cx *core.Context) {
-		w.stopped = true
-		cx.WakeAll()
-	})
-}
-
 // Background runs f beside the worker's handlers, as a hub or a cache that serves
 // them. It goes on while they drain, and is cancelled when the server's last other
-// task has ended. If it fails, the server stops. Call it on the worker's executor:
-// in a set-up function or a handler.
+// task has ended, as are the children that it starts in a future.Group. If it fails,
+// the server stops. Call it on the worker's executor: in a set-up function or a handler.
 func (w *Worker) Background(f core.Future[core.Void]) {
-	w.background++
+	w.shutdown.BackgroundTasks++
 	core.Spawn(w.ex, &background{w, f})
 }
 
@@ -67,11 +69,11 @@ type background struct {
 }
 
 func (b *background) Poll(cx *core.Context) (core.Void, error) {
-	_, err := b.f.Poll(cx)
+	_, err := shutdown.PollInBackground(b.w.shutdown, cx, b.f)
 	if err == core.ErrPending {
 		return core.Void{}, err
 	}
-	if b.w.background--; err != nil {
+	if b.w.shutdown.BackgroundTasks--; err != nil {
 		b.w.server.failOn(fmt.Errorf("server: background task %s: %w", b.TaskName(), err))
 	}
 	return core.Void{}, nil
@@ -79,7 +81,7 @@ func (b *background) Poll(cx *core.Context) (core.Void, error) {
 
 // Cancel comes after a panic, which the executor logs, or as the server stops.
 func (b *background) Cancel() {
-	b.w.background--
+	b.w.shutdown.BackgroundTasks--
 	b.w.server.fail(fmt.Errorf("server: background task %s was cut short", b.TaskName()))
 	core.Cancel(b.f)
 }
