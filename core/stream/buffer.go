@@ -17,10 +17,10 @@ func (b *buffer) size() int { return len(b.pooled.Bytes()) - b.head }
 // bytes has no spare capacity, where another connection's bytes may lie.
 func (b *buffer) bytes() []byte { return slices.Clip(b.pooled.Bytes()[b.head:]) }
 
-// move takes the queue to new memory with room for n bytes, and for no fewer
-// than it copies, which keeps the total of copying linear.
+// move takes the queue to new memory with room for n bytes. That comes in powers of
+// two, so a full buffer at least doubles.
 func (b *buffer) move(n int) {
-	next := bufpool.Get(b.size() + max(n, b.size()))
+	next := bufpool.Get(b.size() + n)
 	next.Append(b.bytes())
 	b.release()
 	b.pooled = next

@@ -42,11 +42,12 @@ func (s *Stream) consume(n int) {
 	}
 }
 
-// expected is how much room to make for the rest of a large frame. Growing by
-// eight saves most of the copying, and still takes memory only as bytes arrive.
+// expected is how much room to make for the rest of a large frame. Growing by eight
+// saves most of the copying when it is there already; otherwise trim takes it back.
 func (in *input) expected() int { return min(max(in.need-in.size(), 0), 8*in.size()) }
 
-// trim gives back the memory that the unread bytes do not need.
+// trim gives back the memory that the unread bytes do not need. What is left is at
+// most twice their size, or that of the smallest read.
 func (s *Stream) trim() {
 	switch in := s.in; {
 	case in == nil:
@@ -56,8 +57,8 @@ func (s *Stream) trim() {
 			s.in, in.need = nil, 0
 			inputs.Put(in)
 		}
-	case cap(in.pooled.Bytes())/4 > max(in.size(), in.expected(), smallestRead):
-		in.move(0)
+	case cap(in.pooled.Bytes()) > 2*max(in.size(), smallestRead):
+		in.move(1)
 	}
 }
 
@@ -67,12 +68,16 @@ func (s *Stream) fill(cx *core.Context) error {
 	if in.size() == 0 {
 		in.release()
 	}
-	if room := len(in.pooled.Room()); room < want/2 && (in.need <= in.size() || in.size()+room < in.need) {
+	// A large frame moves only when its buffer is full, which keeps the total of copying linear.
+	room := len(in.pooled.Room())
+	if fits := in.size() < in.need && in.need <= in.size()+room; room == 0 || room < want/2 && in.size() < want && !fits {
 		in.move(max(want, in.expected()))
 	}
 	n, err := s.receive(cx, in.pooled.Room())
 	if n == 0 {
-		s.trim()
+		if in.size() == 0 || err != core.ErrPending || cx.Proceed() { // or more may be there, and the task comes right back
+			s.trim()
+		}
 		return err
 	}
 	in.pooled.Added(n)
