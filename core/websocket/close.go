@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/gobwas/ws"
@@ -69,9 +68,6 @@ func (e *CloseError) Unwrap() error {
 	return server.ErrDone
 }
 
-// closeTimeout is how long the peer has to answer a close frame, once it has it.
-const closeTimeout = 5 * time.Second
-
 var errClosing = fmt.Errorf("websocket: the close frame has been sent: %w", net.ErrClosed)
 
 // Shutdown starts the close handshake, behind the messages that are queued. Writes
@@ -81,63 +77,103 @@ func (c *Conn) Shutdown(code Code, reason string) error {
 	if !code.valid() {
 		return fmt.Errorf("websocket: %d is not a code that a close frame may carry", code)
 	}
-	err := c.sendClose(c.ex.NoWaitContext(), code, reason)
-	if err == nil {
-		c.heartbeat.look(c)
-		c.heartbeat.asked = true
-		c.heartbeat.timer.Reset(closeTimeout)
+	return c.startClose(code, reason)
+}
+
+// Close sends a close frame with [NormalClosure], unless one has been sent, and ends
+// reading. It does not wait: a background task keeps the connection open until the
+// peer has answered, for a bounded time, so what is queued still arrives. A server
+// calls it when the handler ends; a client defers it.
+func (c *Conn) Close() error { return c.close(NormalClosure, "") }
+
+func (c *Conn) close(code Code, reason string) (err error) {
+	if c.readErr() == net.ErrClosed {
+		return net.ErrClosed
 	}
+	if !c.is(closeSent) {
+		err = c.startClose(code, reason)
+	}
+	_ = c.endReading(net.ErrClosed) // reads give it
 	return err
 }
 
-func (c *Conn) sendClose(cx *core.Context, code Code, reason string) error {
-	if c.closeSent {
+// refuse answers input that cannot be taken, and returns what reads give.
+func (c *Conn) refuse(e *CloseError) error {
+	err := c.endReading(e)
+	_ = c.startClose(e.Code, e.Reason) // e is what matters
+	return err
+}
+
+// startClose sends the first of the two close frames.
+func (c *Conn) startClose(code Code, reason string) error {
+	if c.is(closeSent) {
 		return errClosing
 	}
-	c.closeSent = true
-	var payload []byte
-	if code != NoStatus {
-		reason = strings.ToValidUTF8(reason, "\uFFFD")
-		reason = strings.ToValidUTF8(reason[:min(len(reason), ws.MaxControlFramePayloadSize-2)], "")
-		payload = append(binary.BigEndian.AppendUint16(nil, uint16(code)), reason...)
-	}
-	// Unlike one with Exceed, an ordinary write makes Close linger until the peer has it.
-	if c.control(cx, netio.Refuse, ws.OpClose, payload) == nil {
-		return nil
-	}
-	return c.control(cx, netio.Exceed, ws.OpClose, payload)
+	c.endWriting()
+	defer c.startCloser()
+	return c.control(c.ex.NoWaitContext(), netio.Exceed, ws.OpClose, closePayload(code, reason))
 }
 
-// Close sends a close frame with [NormalClosure], unless one has been sent, and
-// closes the connection. It does not wait, and what is queued still arrives. A
-// server calls it when the handler ends; a client defers it.
-func (c *Conn) Close() error {
-	_ = c.sendClose(c.ex.NoWaitContext(), NormalClosure, "") // the peer may be gone
-	c.heartbeat.timer.Stop()
-	if c.end(net.ErrClosed) != net.ErrClosed {
-		return nil // reading has ended, and that closed it
+// closedByPeer answers the peer's close frame, unless ours was first. Nothing can
+// follow either, so the connection is closed at once.
+func (c *Conn) closedByPeer(cx *core.Context, payload []byte) error {
+	e := parseClose(payload)
+	if !c.is(closeSent) {
+		// Unlike one with Exceed, an ordinary write makes Close linger until the peer has it.
+		if answer := closePayload(e.Code, e.Reason); c.control(cx, netio.Refuse, ws.OpClose, answer) != nil {
+			_ = c.control(cx, netio.Exceed, ws.OpClose, answer) // the peer may be gone
+		}
 	}
-	return c.conn.Close()
+	return c.hangUp(e)
 }
 
-// end makes err the result of every later read, unless there is one, and returns that.
-func (c *Conn) end(err error) error {
-	if c.in == nil || c.in.err == nil {
-		c.in = &reader{err: err} // the old one is not pooled: a borrowed message may point into it
+// hangUp closes the connection underneath, and returns what reads give.
+func (c *Conn) hangUp(reason error) error {
+	reason = c.endReading(reason)
+	if !c.is(hungUp) {
+		c.set(hungUp)
+		c.endWriting()
+		c.in.stream = nil
+		_ = c.conn.Close() // it reports a loss itself
+	}
+	return reason
+}
+
+func (c *Conn) endWriting() {
+	c.set(closeSent)
+	c.timer.Stop()
+	c.waiters.Wake(nil)
+}
+
+// endReading makes err the result of every later read, unless there is one, and
+// returns that.
+func (c *Conn) endReading(err error) error {
+	if c.readErr() == nil {
+		ended := &reader{err: err}
+		if r := c.in; r != nil { // it is not pooled: a borrowed message may point into it
+			r.unfinished.forget()
+			ended.stream = r.stream // for the closer
+		}
+		c.in = ended
+		c.waiters.Wake(nil)
 	}
 	return c.in.err
 }
 
-// finish ends reading, answers with a close frame if there is a code to send, and
-// closes the connection.
-func (c *Conn) finish(cx *core.Context, e *CloseError) error {
-	if e.Code != AbnormalClosure {
-		_ = c.sendClose(cx, e.Code, e.Reason) // ours may have been first
+func (c *Conn) readErr() error {
+	if c.in == nil {
+		return nil
 	}
-	c.closeSent = true
-	c.heartbeat.timer.Stop()
-	_ = c.conn.Close() // e is what matters
-	return c.end(e)
+	return c.in.err
+}
+
+func closePayload(code Code, reason string) []byte {
+	if code == NoStatus {
+		return nil
+	}
+	reason = strings.ToValidUTF8(reason, "\uFFFD")
+	reason = strings.ToValidUTF8(reason[:min(len(reason), ws.MaxControlFramePayloadSize-2)], "")
+	return append(binary.BigEndian.AppendUint16(nil, uint16(code)), reason...)
 }
 
 // parseClose returns what a close frame says, or what is wrong with it.

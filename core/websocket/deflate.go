@@ -22,6 +22,8 @@ const (
 	flushMarker = "\x00\x00\xff\xff"
 	// finalBlock is an empty block that tells the decompressor that it is done.
 	finalBlock = "\x01\x00\x00\xff\xff"
+	// inflateTrailer is added to a message before it is decompressed.
+	inflateTrailer = flushMarker + finalBlock
 	// maxFinalBlocks bounds the restarts in a message, each of which copies the window.
 	maxFinalBlocks = 1024
 
@@ -74,20 +76,19 @@ var inflaters = sync.Pool{New: func() any {
 	return f
 }}
 
-// inflate decompresses a message into out, and stops one byte past the limit.
-func inflate(out, compressed *bytes.Buffer, limit int) error {
+// inflate decompresses a message and its inflateTrailer into out, and stops one byte past the limit.
+func inflate(out *bytes.Buffer, compressed []byte, limit int) error {
 	f := inflaters.Get().(*inflater)
 	defer inflaters.Put(f)
 	defer f.in.Reset(nil)
-	compressed.WriteString(flushMarker + finalBlock)
-	f.in.Reset(compressed.Bytes())
+	f.in.Reset(compressed)
 	f.limit = io.LimitedReader{R: f.reader, N: int64(limit) + 1}
 	// The decompressor stops at a final block, but more may follow (section 7.2.1).
 	for range maxFinalBlocks {
 		if err := f.reader.(flate.Resetter).Reset(&f.in, out.Bytes()); err != nil {
 			return err
 		}
-		if _, err := out.ReadFrom(&f.limit); err != nil || f.limit.N == 0 || f.in.Len() <= len(flushMarker+finalBlock) {
+		if _, err := out.ReadFrom(&f.limit); err != nil || f.limit.N == 0 || f.in.Len() <= len(inflateTrailer) {
 			return err
 		}
 	}

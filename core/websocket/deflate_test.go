@@ -63,7 +63,7 @@ func TestBadTermsOfCompressionAreRefused(t *testing.T) {
 		h.Set("Sec-WebSocket-Extensions", deflateName+"; server_no_context_takeover"+terms)
 		server, client := &Conn{config: config}, &Conn{config: config}
 		config.response(nil, &http.Request{Header: h}, server)
-		assert.Equal(t, want.offer, server.compress, "offer%s", terms)
+		assert.Equal(t, want.offer, server.is(compresses), "offer%s", terms)
 		err := client.checkResponse(&http.Response{StatusCode: http.StatusSwitchingProtocols, Header: h}, "")
 		assert.Equal(t, want.response, err == nil, "response%s", terms)
 	}

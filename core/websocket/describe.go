@@ -13,3 +13,7 @@ func (WriteFuture) Describe(d *core.Description) { d.Add("the write of a WebSock
 func (s *session) Describe(d *core.Description) { core.Describe(d, s.handler) }
 
 func (*greeting) Describe(d *core.Description) { d.Add("the write of a WebSocket handshake") }
+
+func (*heartbeat) Describe(d *core.Description) { d.Add("its turn to ping a WebSocket peer") }
+
+func (*closer) Describe(d *core.Description) { d.Add("the answer to a WebSocket close frame") }

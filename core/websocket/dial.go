@@ -9,10 +9,10 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,16 +90,32 @@ func (e *RefusedError) Error() string {
 
 // parseURL gives the scheme as http or https.
 func parseURL(address string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil {
+	if u, err := url.Parse(strings.TrimSpace(address)); err == nil && u.Hostname() != "" {
+		if u.Scheme = schemes[u.Scheme]; u.Scheme != "" {
+			return u, nil
+		}
+	}
+	// Package url's own errors quote the address, or a piece that may be of the password.
+	shown := redact(strings.TrimSpace(address))
+	if _, err := url.Parse(shown); err != nil {
 		return nil, fmt.Errorf("websocket: %w", err)
 	}
-	scheme := map[string]string{"ws": "http", "wss": "https", "http": "http", "https": "https"}[u.Scheme]
-	if scheme == "" || u.Hostname() == "" {
-		return nil, fmt.Errorf("websocket: %q is not a URL such as ws://host/path or wss://host/path", u.Redacted())
+	return nil, fmt.Errorf("websocket: %q is not a URL such as ws://host/path or wss://user:password@host/path, with any %%, /, ? or # in the password escaped", shown)
+}
+
+var schemes = map[string]string{"ws": "http", "wss": "https", "http": "http", "https": "https"}
+
+// redact leaves out what may be a secret, in an address that did not parse.
+func redact(address string) string {
+	if at := strings.LastIndex(address, "@"); at >= 0 {
+		start := 0
+		if scheme, _, ok := strings.Cut(address[:at], "://"); ok && !strings.Contains(scheme, ":") {
+			start = len(scheme + "://")
+		}
+		address = address[:start] + "xxxxx" + address[at:]
 	}
-	u.Scheme = scheme
-	return u, nil
+	address, _, _ = strings.Cut(address, "?")
+	return address
 }
 
 func (c *Config) connect(co *core.Co, u *url.URL) (stream.Conn, error) {
@@ -119,7 +135,12 @@ func (c *Config) open(co *core.Co, conn stream.Conn, u *url.URL) (opened *Conn, 
 			_ = conn.Close() // the failure is what matters
 		}
 	}()
-	request, key, err := c.request(u)
+	header := canonical(c.Header)
+	if offered := tokens(header, protocolHeader); len(offered) > 0 {
+		offered = slices.DeleteFunc(offered, func(p string) bool { return slices.Contains(c.Subprotocols, p) })
+		c = c.speaking(slices.Concat(c.Subprotocols, offered))
+	}
+	request, key, err := c.request(u, header)
 	if err != nil {
 		return nil, err
 	}
@@ -128,34 +149,50 @@ func (c *Config) open(co *core.Co, conn stream.Conn, u *url.URL) (opened *Conn, 
 	if err := core.Do(co, s.WriteAll(request)); err != nil {
 		return nil, err
 	}
-	var head []byte
-	for line := []byte("-"); len(line) > 0; head = append(append(head, line...), "\r\n"...) {
-		if line, err = core.Await(co, s.ReadLine().Borrow()); err != nil {
-			return nil, fmt.Errorf("websocket: reading the response: %w", err)
-		} else if len(head) > maxResponse {
-			return nil, fmt.Errorf("websocket: the response's headers are over %d bytes", maxResponse)
-		}
-	}
-	response, err := http.ReadResponse(bufio.NewReader(bytes.NewReader(head)), nil)
+	response, err := readResponse(co, s)
 	if err != nil {
-		return nil, fmt.Errorf("websocket: %w", err)
+		return nil, err
 	}
 	// The stream may hold the first frames.
 	s.SetReadLimit(2 * maxMessageLimit)
-	ws := &Conn{conn: conn, config: c, ex: co.Context().Executor(), in: &reader{stream: s}, client: true}
+	ws := &Conn{conn: conn, config: c, ex: co.Context().Executor(), in: &reader{stream: s}, flags: isClient}
 	if err := ws.checkResponse(response, key); err != nil {
 		return nil, err
 	}
-	ws.heartbeat.timer.Reset(c.pingInterval())
+	ws.startHeartbeat(co.Context())
 	return ws, nil
 }
 
-func (c *Config) request(u *url.URL) (request []byte, key string, err error) {
+// readResponse reads past interim responses (RFC 9110, section 15.2). They count
+// towards maxResponse.
+func readResponse(co *core.Co, s *stream.Stream) (*http.Response, error) {
+	for head, start := []byte(nil), 0; ; {
+		line, err := core.Await(co, s.ReadLine().Borrow())
+		if err != nil {
+			return nil, fmt.Errorf("websocket: reading the response: %w", err)
+		}
+		if head = append(append(head, line...), "\r\n"...); len(head) > maxResponse {
+			return nil, fmt.Errorf("websocket: the response's headers are over %d bytes", maxResponse)
+		}
+		if len(line) > 0 {
+			continue
+		}
+		r, err := http.ReadResponse(bufio.NewReader(bytes.NewReader(head[start:])), nil)
+		if err != nil {
+			return nil, fmt.Errorf("websocket: %w", err)
+		}
+		if r.StatusCode/100 != 1 || r.StatusCode == http.StatusSwitchingProtocols {
+			return r, nil
+		}
+		start = len(head)
+	}
+}
+
+func (c *Config) request(u *url.URL, header http.Header) (request []byte, key string, err error) {
 	nonce := make([]byte, keySize)
 	_, _ = rand.Read(nonce) // it never fails
 	key = base64.StdEncoding.EncodeToString(nonce)
-	r := &http.Request{Method: http.MethodGet, URL: u, Host: c.Header.Get("Host"), Header: http.Header{}}
-	maps.Copy(r.Header, c.Header)
+	r := &http.Request{Method: http.MethodGet, URL: u, Host: header.Get("Host"), Header: header}
 	if u.User != nil {
 		password, _ := u.User.Password()
 		r.SetBasicAuth(u.User.Username(), password)
@@ -165,7 +202,7 @@ func (c *Config) request(u *url.URL) (request []byte, key string, err error) {
 	r.Header.Set("Sec-WebSocket-Version", version)
 	r.Header.Set("Sec-WebSocket-Key", key)
 	if len(c.Subprotocols) > 0 {
-		r.Header.Set("Sec-WebSocket-Protocol", strings.Join(c.Subprotocols, ", "))
+		r.Header.Set(protocolHeader, strings.Join(c.Subprotocols, ", "))
 	}
 	if c.Compress {
 		r.Header.Set("Sec-WebSocket-Extensions", deflateTerms)
@@ -183,7 +220,7 @@ func (c *Conn) checkResponse(r *http.Response, key string) error {
 	if !upgrades(r.Header) || r.Header.Get("Sec-WebSocket-Accept") != acceptKey(key) {
 		return errors.New("websocket: the server's response does not accept the upgrade")
 	}
-	protocol := r.Header.Get("Sec-WebSocket-Protocol")
+	protocol := r.Header.Get(protocolHeader)
 	if c.subprotocol = c.config.choose(r.Header); c.Subprotocol() != protocol {
 		return fmt.Errorf("websocket: the server chose the subprotocol %.100q, which was not offered", protocol)
 	}
@@ -193,10 +230,10 @@ func (c *Conn) checkResponse(r *http.Response, key string) error {
 	}
 	for _, e := range chosen {
 		_, forgets := e.Parameters.Get("server_no_context_takeover")
-		if !c.config.Compress || c.compress || !forgets || !acceptable(e, false) {
+		if !c.config.Compress || c.is(compresses) || !forgets || !acceptable(e, false) {
 			return fmt.Errorf("websocket: the server chose the extension %.100q, which was not offered", e.String())
 		}
-		c.compress = true
+		c.set(compresses)
 	}
 	return nil
 }

@@ -14,6 +14,8 @@ import (
 const (
 	version = "13"
 	keySize = 16
+
+	protocolHeader = "Sec-Websocket-Protocol"
 )
 
 // acceptKey is the server's proof that it has read the client's key.
@@ -22,11 +24,23 @@ func acceptKey(key string) string {
 	return base64.StdEncoding.EncodeToString(sum[:])
 }
 
+// canonical returns a copy of h that Get and Set work on, however its keys were typed.
+func canonical(h http.Header) http.Header {
+	fixed := make(http.Header, len(h))
+	for key, values := range h {
+		key = http.CanonicalHeaderKey(key)
+		fixed[key] = append(fixed[key], values...)
+	}
+	return fixed
+}
+
 // tokens returns the items of a header that is a list, over all its lines.
 func tokens(h http.Header, name string) (all []string) {
 	for _, line := range h.Values(name) {
 		for token := range strings.SplitSeq(line, ",") {
-			all = append(all, strings.TrimSpace(token))
+			if token = strings.TrimSpace(token); token != "" {
+				all = append(all, token)
+			}
 		}
 	}
 	return all
@@ -41,7 +55,7 @@ func upgrades(h http.Header) bool {
 
 // choose returns 1 + the index of our first subprotocol that h lists, or 0.
 func (c *Config) choose(h http.Header) uint8 {
-	listed := tokens(h, "Sec-Websocket-Protocol")
+	listed := tokens(h, protocolHeader)
 	ours := c.Subprotocols[:min(len(c.Subprotocols), math.MaxUint8)]
 	return uint8(1 + slices.IndexFunc(ours, func(p string) bool { return slices.Contains(listed, p) }))
 }

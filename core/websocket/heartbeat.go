@@ -3,7 +3,10 @@ package websocket
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
+	"net"
 	"os"
+	"time"
 
 	"github.com/gobwas/ws"
 
@@ -11,66 +14,105 @@ import (
 	"github.com/rouse-rt/rouse/core/netio"
 )
 
-// A heartbeat looks at the peer once an interval. Traffic only sets a flag, so it
-// costs no reading of the clock.
-type heartbeat struct {
-	timer    core.Timer
-	progress uint32 // of the output, at the last look
-	backlog  bool   // the peer had not taken it all then
-	heard    bool   // bytes have come since
-	asked    bool   // a ping or the close frame has had no answer
-	pongs    uint8  // sent past the high-water mark, since there was last room
+// A heartbeat pings the peer once an interval, whatever the handler is awaiting.
+// It is the waker of its timer, and the short task that this starts. So an idle
+// connection needs no task for it, and traffic only sets a flag.
+//
+// It never drops the peer itself. Only a read can tell that no answer has come,
+// and only a write that waits is hurt by a peer that takes nothing.
+type heartbeat Conn
+
+// startHeartbeat picks the first beat at random, so that clients which came
+// together are not pinged together.
+func (c *Conn) startHeartbeat(cx *core.Context) {
+	if interval := c.config.pingInterval(); interval > 0 {
+		c.beatIn(cx, interval-rand.N(interval/2))
+	}
+}
+
+func (c *Conn) beatIn(cx *core.Context, d time.Duration) {
+	c.timer.Reset(d)
+	if _, err := c.timer.Poll(cx.WithWaker((*heartbeat)(c))); err == nil {
+		(*heartbeat)(c).Wake()
+	}
+}
+
+func (h *heartbeat) Wake() { core.Spawn(h.ex, h) }
+
+func (h *heartbeat) Poll(cx *core.Context) (core.Void, error) {
+	c := (*Conn)(h)
+	if c.is(leaving) {
+		c.set(hurried)
+	}
+	if interval := c.config.pingInterval(); interval > 0 && !c.is(closeSent) {
+		c.judge(cx)
+		// A connection that has failed beats on until a waiting read can see that.
+		if c.control(cx, netio.Exceed, ws.OpPing, nil) == nil || !c.is(overdue) {
+			c.beatIn(cx, interval)
+		}
+	}
+	return core.Void{}, nil
+}
+
+// judge notes what the peer has done in the interval that has ended.
+func (c *Conn) judge(cx *core.Context) {
+	switch moved := c.lookAtOutput(); {
+	case moved || c.is(heard):
+		c.clear(heard | silent | overdue)
+	case c.is(silent):
+		c.set(overdue)
+		c.waiters.Wake(cx)
+	default:
+		c.set(silent)
+	}
+}
+
+func (c *Conn) hear() { c.flags = c.flags&^overdue | heard }
+
+// lookAtOutput reports whether the peer has taken more of a backlog. Small writes
+// prove nothing: the kernel of a peer that is stuck acknowledges them.
+func (c *Conn) lookAtOutput() (moved bool) {
+	u, had := c.conn.Unsent(), c.is(backlog)
+	moved = (had || u.Queued > 0) && u.Progress != c.progress
+	c.progress = u.Progress
+	if c.clear(backlog | stalled); u.Queued+u.InKernel > 0 {
+		c.set(backlog)
+	}
+	if had && !moved {
+		c.set(stalled)
+	}
+	return moved
+}
+
+// waitToWrite follows a write that is pending.
+func (c *Conn) waitToWrite(cx *core.Context) error {
+	if c.is(overdue) && c.is(stalled) && c.conn.Unsent().Progress == c.progress {
+		return c.drop()
+	}
+	c.waiters.Add(cx.Waker())
+	return core.ErrPending
+}
+
+// drop resets a connection over which nothing more would get through.
+func (c *Conn) drop() error {
+	_ = c.conn.Abort() // it may have failed already
+	return c.hangUp(c.unanswered())
 }
 
 var errSilent = fmt.Errorf("the peer does not answer: %w", os.ErrDeadlineExceeded)
 
-// look reports whether the peer has taken more of a backlog. Small writes prove
-// nothing: the kernel of a peer that is stuck acknowledges them.
-func (h *heartbeat) look(c *Conn) (moved bool) {
-	u := c.conn.Unsent()
-	backlog := u.Queued+u.InKernel > 0
-	moved = (h.backlog || u.Queued > 0) && u.Progress != h.progress
-	h.progress, h.backlog = u.Progress, backlog
-	return moved
-}
-
-// wait follows whatever else a read or a write waits for. It gives
-// core.ErrPending, or the error with which it has dropped the peer.
-func (c *Conn) wait(cx *core.Context) error {
-	h, interval := &c.heartbeat, c.config.pingInterval()
-	if c.closeSent {
-		interval = closeTimeout
-	}
-	for {
-		if _, err := h.timer.Poll(cx); err != nil {
-			return err
-		}
-		switch moved := h.look(c); {
-		case moved:
-			h.asked = c.closeSent
-		case h.heard && !c.closeSent:
-			h.asked = false
-		case h.asked:
-			if !c.closeSent {
-				_ = c.conn.Abort() // nothing more would get through
-			}
-			return c.finish(cx, &CloseError{Code: AbnormalClosure, Err: errSilent})
-		default:
-			h.asked = true
-			_ = c.control(cx, netio.Exceed, ws.OpPing, nil) // a read gives the error
-		}
-		h.heard = false
-		h.timer.Reset(interval)
-	}
+// unanswered names the connection, so that a server can tell its own from an upstream.
+func (c *Conn) unanswered() error {
+	err := &net.OpError{Op: "read", Net: "websocket", Source: c.LocalAddr(), Addr: c.RemoteAddr(), Err: errSilent}
+	return &CloseError{Code: AbnormalClosure, Err: err}
 }
 
 // pong answers a ping. A peer that does not read gets a bounded number of answers.
 func (c *Conn) pong(cx *core.Context, payload []byte) {
-	h := &c.heartbeat
 	if err := c.control(cx, netio.Refuse, ws.OpPong, payload); err == nil {
-		h.pongs = 0
-	} else if h.pongs < math.MaxUint8 {
-		h.pongs++
+		c.pongs = 0
+	} else if c.pongs < math.MaxUint8 {
+		c.pongs++
 		_ = c.control(cx, netio.Exceed, ws.OpPong, payload) // a read gives the error
 	}
 }

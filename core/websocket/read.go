@@ -10,6 +10,7 @@ import (
 	"github.com/gobwas/ws"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/bufpool"
 	"github.com/rouse-rt/rouse/core/stream"
 )
 
@@ -44,52 +45,71 @@ func (f ReadFuture) Poll(cx *core.Context) (Message, error) {
 	if r.err != nil {
 		return Message{}, r.err
 	}
-	r.releaseInflated()
-	if c.closeSent { // a peer that keeps sending never makes a read wait
-		if err := c.wait(cx); err != core.ErrPending {
-			return Message{}, err
-		}
+	r.releaseLent()
+	if c.clear(busy); c.is(hurried) {
+		c.goAway()
 	}
-	buffered := r.stream.Buffered()
-	m, err := c.readMessage(cx, r)
-	switch e, closed := err.(*CloseError); {
+	m, err := c.tryRead(cx, r)
+	switch e, refused := err.(*CloseError); {
 	case err == nil:
-		if !f.borrow {
+		c.set(busy)
+		if r.unfinished.forget(); !f.borrow {
 			m.Data = bytes.Clone(m.Data)
 			c.releaseInput() // there may be no further read
 		}
 		return m, nil
-	case closed:
-		return Message{}, c.finish(cx, e)
+	case c.in.err != nil: // the peer has closed
+		return Message{}, c.in.err
+	case refused:
+		return Message{}, c.refuse(e)
 	case err != core.ErrPending:
-		return Message{}, c.finish(cx, &CloseError{Code: AbnormalClosure, Err: err})
-	case r.stream.Buffered() > buffered:
-		c.heartbeat.heard = true
-	default:
-		c.releaseInput()
+		return Message{}, c.hangUp(&CloseError{Code: AbnormalClosure, Err: err})
+	case c.is(overdue) && !c.is(closeSent):
+		return Message{}, c.drop()
 	}
-	return Message{}, c.wait(cx)
+	r.unfinished.count(c, r.stream.Buffered()+len(r.joined.Bytes()))
+	if c.releaseInput(); c.is(leaving) {
+		c.goAway()
+	}
+	c.waiters.Add(cx.Waker())
+	return Message{}, core.ErrPending
+}
+
+// tryRead misses no input before the peer is blamed for sending none.
+func (c *Conn) tryRead(cx *core.Context, r *reader) (m Message, err error) {
+	buffered := r.stream.Buffered()
+	if c.is(overdue) {
+		m, err = core.LastTry(cx, core.PollFunc[Message](func(cx *core.Context) (Message, error) { return c.readMessage(cx, r) }))
+	} else {
+		m, err = c.readMessage(cx, r)
+	}
+	if r.stream.Buffered() > buffered {
+		c.hear()
+	}
+	return m, err
 }
 
 // releaseInput gives back what holds no unread input.
 func (c *Conn) releaseInput() {
 	r := c.in
-	if r.releaseInflated(); r.stream.Buffered() == 0 && r.started == 0 {
+	if r.releaseLent(); r.stream.Buffered() == 0 && r.started == 0 {
 		c.in = nil
-		r.release()
+		r.stream.Reset(nil)
+		readers.Put(r)
 	}
 }
 
 // A reader is what a connection has only while it has input.
 type reader struct {
-	stream *stream.Stream
-	err    error // permanent
+	stream     *stream.Stream
+	err        error // permanent
+	unfinished unfinished
 
 	// A message that is in fragments, or compressed.
 	started   Type // 0 between messages
 	deflated  bool
 	fragments int
-	joined    bytes.Buffer
+	joined    *bufpool.Buffer
 	inflated  *bytes.Buffer // only while it is lent: a few bytes of input can make it large
 }
 
@@ -112,17 +132,25 @@ func newReader(c stream.Conn) *reader {
 	return r
 }
 
-func (r *reader) release() {
-	r.stream.Reset(nil)
-	if r.joined.Cap() > maxPooled {
-		r.joined = bytes.Buffer{}
+// join appends p to the message. Its buffer is never more than twice as large.
+func (r *reader) join(p []byte) {
+	if old := r.joined; old == nil || len(old.Room()) < len(p) {
+		if r.joined = bufpool.Get(len(old.Bytes()) + len(p)); old != nil {
+			r.joined.Append(old.Bytes())
+			bufpool.Put(old)
+		}
 	}
-	readers.Put(r)
+	r.joined.Append(p)
 }
 
 var inflatedBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-func (r *reader) releaseInflated() {
+// releaseLent gives back the memory of the last message.
+func (r *reader) releaseLent() {
+	if r.joined != nil && r.started == 0 {
+		bufpool.Put(r.joined)
+		r.joined = nil
+	}
 	if r.inflated != nil && r.inflated.Cap() <= maxPooled {
 		r.inflated.Reset()
 		inflatedBuffers.Put(r.inflated)
@@ -136,12 +164,12 @@ func (c *Conn) readMessage(cx *core.Context, r *reader) (Message, error) {
 		if err != nil {
 			return Message{}, err
 		}
-		c.heartbeat.heard = true
+		c.hear()
 		switch h.OpCode {
 		case ws.OpClose:
-			return Message{}, parseClose(payload)
+			return Message{}, c.closedByPeer(cx, payload)
 		case ws.OpPing:
-			if !c.closeSent {
+			if !c.is(closeSent) {
 				c.pong(cx, payload)
 			}
 			continue
@@ -152,10 +180,9 @@ func (c *Conn) readMessage(cx *core.Context, r *reader) (Message, error) {
 				return checked(Message{Type(h.OpCode), payload})
 			}
 			r.started, r.deflated, r.fragments = Type(h.OpCode), h.Rsv != 0, 0
-			r.joined.Reset()
 		}
 		r.fragments++
-		if r.joined.Write(payload); h.Fin {
+		if r.join(payload); h.Fin {
 			return c.endMessage(cx, r)
 		}
 	}
@@ -186,13 +213,13 @@ func (c *Conn) readFrame(cx *core.Context, r *reader) (h ws.Header, payload []by
 
 func (c *Conn) checkHeader(r *reader, h ws.Header) error {
 	state, have, deflated := ws.StateServerSide, 0, h.Rsv != 0
-	if c.client {
+	if c.is(isClient) {
 		state = ws.StateClientSide
 	}
 	if r.started != 0 {
-		state, have, deflated = state.Set(ws.StateFragmented), r.joined.Len(), r.deflated
+		state, have, deflated = state.Set(ws.StateFragmented), len(r.joined.Bytes()), r.deflated
 	}
-	if c.compress && h.Rsv == rsvDeflated && (h.OpCode == ws.OpText || h.OpCode == ws.OpBinary) {
+	if c.is(compresses) && h.Rsv == rsvDeflated && (h.OpCode == ws.OpText || h.OpCode == ws.OpBinary) {
 		state = state.Set(ws.StateExtended)
 	}
 	if err := ws.CheckHeader(h, state); err != nil {
@@ -216,7 +243,8 @@ func (c *Conn) endMessage(cx *core.Context, r *reader) (Message, error) {
 	m := Message{r.started, r.joined.Bytes()}
 	if r.started = 0; r.deflated {
 		r.inflated = inflatedBuffers.Get().(*bytes.Buffer)
-		err := inflate(r.inflated, &r.joined, c.config.limit())
+		r.join([]byte(inflateTrailer))
+		err := inflate(r.inflated, r.joined.Bytes(), c.config.limit())
 		m.Data = r.inflated.Bytes()
 		if cx.SpendBytes(len(m.Data)); len(m.Data) > c.config.limit() {
 			return Message{}, c.tooBig()

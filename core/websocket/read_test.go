@@ -27,8 +27,14 @@ func inTask(t testing.TB, body func(co *core.Co)) {
 }
 
 func newConn(co *core.Co, c stream.Conn, config *Config, client bool) *Conn {
-	conn := &Conn{conn: c, config: config, ex: co.Context().Executor(), client: client, compress: config.Compress}
-	conn.heartbeat.timer.Reset(config.pingInterval())
+	conn := &Conn{conn: c, config: config, ex: co.Context().Executor()}
+	if client {
+		conn.set(isClient)
+	}
+	if config.Compress {
+		conn.set(compresses)
+	}
+	conn.startHeartbeat(co.Context())
 	return conn
 }
 
@@ -140,10 +146,11 @@ func pair(co *core.Co, config *Config) (client, server *Conn) {
 	return newConn(co, a, config, true), newConn(co, b, config, false)
 }
 
-func TestIdleEndsKeepEachOtherAlive(t *testing.T) {
+func TestIdlePeerIsKeptWhileItAnswers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		inTask(t, func(co *core.Co) {
-			client, server := pair(co, new(Config))
+			a, b := stream.Pair()
+			client, server := newConn(co, a, &Config{PingInterval: -1}, true), newConn(co, b, new(Config), false)
 			clientRead, serverRead := core.Spawn(co.Context(), client.Read()), core.Spawn(co.Context(), server.Read())
 			require.NoError(t, core.Do(co, core.Sleep(time.Hour+time.Second)))
 

@@ -32,7 +32,7 @@ func (f WriteFuture) Poll(cx *core.Context) (core.Void, error) {
 	}
 	err := f.c.write(cx, netio.Wait, f.m)
 	if err == core.ErrPending {
-		err = f.c.wait(cx)
+		err = f.c.waitToWrite(cx)
 	}
 	return core.Void{}, err
 }
@@ -44,7 +44,7 @@ func (c *Conn) write(cx *core.Context, ifFull netio.IfFull, m Message) (err erro
 	if cx.Executor() != c.ex {
 		return core.ErrWrongExecutor
 	}
-	if c.closeSent {
+	if c.is(closeSent) {
 		return errClosing
 	}
 	if err := c.conn.BeginWrite(cx, ifFull); err != nil {
@@ -55,7 +55,7 @@ func (c *Conn) write(cx *core.Context, ifFull netio.IfFull, m Message) (err erro
 		return err
 	}
 	cx.SpendBytes(len(m.Data))
-	h, payload, deflater := encode(m, c.compress, c.client)
+	h, payload, deflater := encode(m, c.is(compresses), c.is(isClient))
 	defer deflater.release()
 	return c.writeFrame(cx, h, payload)
 }
@@ -65,7 +65,7 @@ func (c *Conn) control(cx *core.Context, ifFull netio.IfFull, op ws.OpCode, payl
 		return err
 	}
 	defer func() { err = cmp.Or(err, c.conn.EndWrite(cx)) }()
-	return c.writeFrame(cx, header(op, payload, c.client), payload)
+	return c.writeFrame(cx, header(op, payload, c.is(isClient)), payload)
 }
 
 // pieceSize is how much of a payload is copied at a time: behind its header, so

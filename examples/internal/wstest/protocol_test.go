@@ -128,6 +128,7 @@ func TestBreachesOfTheProtocolGetTheirCode(t *testing.T) {
 			p := s.open(offer)
 			p.send(c.input)
 			assert.Equal(s, c.want, p.closeCode(), name)
+			must(s, p.CloseWrite()) // after some of these, an answer could not be told from the rest
 			_, err := p.r.ReadByte()
 			assert.Equal(s, io.EOF, err, name)
 			e, _ := errors.AsType[*websocket.CloseError](<-s.ended)
