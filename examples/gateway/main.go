@@ -37,7 +37,7 @@ type gateway struct {
 func main() {
 	g := &gateway{hub: pubsub.New[*websocket.Prepared](pubsub.Options{})}
 	flag.StringVar(&g.token, "token", "", "`secret` that /ws, /publish and /debug require")
-	flag.DurationVar(&g.config.PingInterval, "ping", 30*time.Second, "how often a silent client is pinged; negative for never")
+	flag.DurationVar(&g.config.PingInterval, "ping", 30*time.Second, "how often a client is pinged; negative for never")
 	debug := flag.Bool("debug", false, "mount /debug/pprof/ and /debug/tasks")
 
 	app.Main(func(ctx context.Context, a app.App) error {

@@ -29,6 +29,7 @@ func metrics(s *server.Server, hub *pubsub.Hub[*websocket.Prepared]) http.Handle
 	gauge("topics", "Topics with subscribers.", func() int64 { return hub.Stats().Topics })
 	counter("published", "Messages published.", func() int64 { return hub.Stats().Published })
 	counter("delivered", "Messages written to subscribers.", func() int64 { return hub.Stats().Delivered })
+	counter("missed", "Messages for subscribers that were closing or gone.", func() int64 { return hub.Stats().Missed })
 	counter("slow_subscribers", "Subscribers dropped for being too far behind.", func() int64 { return hub.Stats().Aborted })
 	prometheus.MustRegister(workerMetrics(s))
 	return promhttp.Handler()

@@ -24,11 +24,14 @@ var (
 	stockTLS   = flag.Bool("stock-tls", false, "leave TLS records to crypto/tls, which takes more memory")
 	proxied    = flag.Bool("proxy-protocol", false, "require a PROXY v1 or v2 header on every connection")
 	maxPerPeer = flag.Int("max-per-ip", 0, "most connections from one address; 0 for no cap")
+	drain      = flag.Duration("drain", 0, "`time` over which a stop spreads its goodbyes")
+	grace      = flag.Duration("grace", 3*time.Second, "`time` that a client has to go after its goodbye")
 )
 
 // NewServer returns a server for the flags.
 func NewServer(a app.App, options ...server.Option) *server.Server {
-	return server.New(a.Poller.New, slices.Concat(a.Options(), options, []server.Option{server.WithMaxConnsPerPeer(*maxPerPeer)})...)
+	flags := []server.Option{server.WithMaxConnsPerPeer(*maxPerPeer), server.WithDrain(*drain), server.WithGrace(*grace)}
+	return server.New(a.Poller.New, slices.Concat(a.Options(), options, flags)...)
 }
 
 // Run serves handler on s until ctx ends or a successor has taken over.
