@@ -51,14 +51,12 @@ const (
 )
 
 // A Conn is the state of both directions. Only Shrink may be called while another
-// method runs.
+// method runs. A direction is open only while it has keys, so the zero Conn is closed.
 type Conn struct {
 	in, out keys
 
-	failure     tls.AlertError // the error alert; closeNotify, which is none, until then
-	peerFailed  bool           // the peer sent it
-	readClosed  bool
-	writeClosed bool
+	failure    tls.AlertError // the error alert; closeNotify, which is none, until then
+	peerFailed bool           // the peer sent it
 
 	updateOwed bool  // the peer has asked for a KeyUpdate
 	updateRead uint8 // so many bytes of a KeyUpdate have come
@@ -69,32 +67,40 @@ var errCannotStart = errors.New("tls: the handshake left a state that the record
 
 // Start takes over from a handshake that has read nothing after the client's
 // Finished. It is given the first application traffic secrets, and all the records
-// that the handshake sent, which it overwrites. After an error c must not be used.
+// that the handshake sent, which it overwrites. After an error c is closed.
 func (c *Conn) Start(suite uint16, clientSecret, serverSecret, sent []byte) error {
-	size := suites[suite].secretSize
-	if size == 0 || len(clientSecret) != size || len(serverSecret) != size {
-		return errCannotStart
+	for _, secret := range [][]byte{clientSecret, serverSecret} {
+		if len(secret) != suites[suite].secretSize || blank(secret) {
+			return errCannotStart
+		}
 	}
 	c.in.suite, c.out.suite = suite, suite
 	c.in.setSecret(clientSecret)
 	c.out.setSecret(serverSecret)
+	if !c.countTickets(sent) {
+		c.close()
+		return errCannotStart
+	}
+	c.Shrink()
+	return nil
+}
 
-	// Session tickets have used up sequence numbers (section 4.6.1). Opening them
-	// counts them. The records before the first are under other keys.
+// countTickets opens the session tickets, which have used up sequence numbers
+// (section 4.6.1). The records before the first are under other keys.
+func (c *Conn) countTickets(sent []byte) bool {
 	for len(sent) > 0 {
 		if len(sent) < HeaderSize || len(sent) < recordSize(sent) {
-			return errCannotStart
+			return false
 		}
 		record := sent[:recordSize(sent)]
 		sent = sent[len(record):]
 		first := c.out.seq == 0
 		inner, ok := c.out.open(record)
 		if !ok && !first || ok && first && (len(inner) == 0 || inner[0] != typeNewSessionTicket) {
-			return errCannotStart
+			return false
 		}
 	}
-	c.Shrink()
-	return nil
+	return true
 }
 
 func recordSize(header []byte) int { return HeaderSize + int(binary.BigEndian.Uint16(header[3:])) }
@@ -107,16 +113,15 @@ func (c *Conn) Shrink() {
 }
 
 // CloseRead ends reading, and erases its keys.
-func (c *Conn) CloseRead() {
-	c.readClosed = true
-	c.in.forget()
-}
+func (c *Conn) CloseRead() { c.in.forget() }
 
 // CloseWrite ends writing without an alert, and erases its keys. It has to follow
 // the loss of a sealed record, since the peer could open no later one.
-func (c *Conn) CloseWrite() {
-	c.writeClosed = true
-	c.out.forget()
+func (c *Conn) CloseWrite() { c.out.forget() }
+
+func (c *Conn) close() {
+	c.CloseRead()
+	c.CloseWrite()
 }
 
 // failed returns the error alert, if any, in the words of crypto/tls.

@@ -9,6 +9,7 @@ import (
 	"crypto/subtle"
 	"crypto/tls"
 	"encoding/binary"
+	"errors"
 	"hash"
 	"sync/atomic"
 )
@@ -33,7 +34,7 @@ type keys struct {
 	seq      uint64                      // of the next record
 	secret   [sha512.Size384]byte
 	iv       [ivSize]byte
-	suite    uint16
+	suite    uint16 // zero without a secret
 }
 
 // An expandedKey takes several times the memory of all the rest.
@@ -50,12 +51,26 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// errErased is a panic: Conn asks before it uses keys, so only a data race gets
+// there. Anybody could read a record under a secret of zeros.
+var errErased = errors.New("tls: use of erased keys")
+
+// blank reports whether secret is all zeros, in constant time.
+func blank(secret []byte) bool {
+	var zeros [sha512.Size384]byte
+	return subtle.ConstantTimeCompare(secret, zeros[:len(secret)]) == 1
+}
+
 // expandLabel is HKDF-Expand-Label of section 7.1, on the secret and with an empty context.
 func (k *keys) expandLabel(label string, length int) []byte {
-	suite := suites[k.suite]
+	suite, secret := suites[k.suite], k.secret // a copy, so that what is checked is what is used
+	defer clear(secret[:])
+	if blank(secret[:suite.secretSize]) {
+		panic(errErased)
+	}
 	label = "tls13 " + label
 	info := string([]byte{0, byte(length), byte(len(label))}) + label + "\x00"
-	return must(hkdf.Expand(suite.hash, k.secret[:suite.secretSize], info, length))
+	return must(hkdf.Expand(suite.hash, secret[:suite.secretSize], info, length))
 }
 
 // setSecret derives the IV (section 7.3), and restarts the sequence (section 5.3).
@@ -69,13 +84,15 @@ func (k *keys) setSecret(secret []byte) {
 // update moves to the next traffic secret (section 7.2).
 func (k *keys) update() { k.setSecret(k.expandLabel("traffic upd", suites[k.suite].secretSize)) }
 
-// forget erases the keys. With no suite, using them would panic.
+// forget erases the keys.
 func (k *keys) forget() {
-	clear(k.secret[:])
-	clear(k.iv[:])
 	k.suite = 0
 	k.expanded.Store(nil)
+	clear(k.secret[:])
+	clear(k.iv[:])
 }
+
+func (k *keys) erased() bool { return k.suite == 0 }
 
 // next returns the cipher, with the nonce of the next record (section 5.3).
 func (k *keys) next() *expandedKey {
@@ -88,6 +105,9 @@ func (k *keys) next() *expandedKey {
 	var padded [ivSize]byte
 	binary.BigEndian.PutUint64(padded[ivSize-8:], k.seq)
 	subtle.XORBytes(e.nonce[:], padded[:], k.iv[:])
+	if k.erased() { // last, since the nonce may have come from an erased IV
+		panic(errErased)
+	}
 	return e
 }
 

@@ -18,7 +18,7 @@ const maxUseless = 16
 // An error is permanent: io.EOF after close_notify, and otherwise an error alert.
 // After the latter, the caller sends what SealAlert gives.
 func (c *Conn) Open(in []byte) (data []byte, size int, err error) {
-	if !c.readClosed && len(in) >= HeaderSize {
+	if !c.in.erased() && len(in) >= HeaderSize {
 		// The header's version is ignored (section 5.1), but it is authenticated.
 		switch size = recordSize(in); {
 		case in[0] != typeApplicationData: // change_cipher_spec too, after Finished (section 5)
@@ -31,7 +31,7 @@ func (c *Conn) Open(in []byte) (data []byte, size int, err error) {
 			data = c.openRecord(in[:size])
 		}
 	}
-	if c.readClosed { // what follows an alert is ignored (sections 6.1 and 6.2)
+	if c.in.erased() { // what follows an alert is ignored (sections 6.1 and 6.2)
 		return nil, 0, cmp.Or(c.failed(), io.EOF)
 	}
 	return data, size, nil

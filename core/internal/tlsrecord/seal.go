@@ -18,7 +18,7 @@ var errWriteClosed = fmt.Errorf("tls: writing has ended: %w", io.ErrClosedPipe)
 
 // WriteErr returns the error that Seal would give.
 func (c *Conn) WriteErr() error {
-	if err := c.failed(); err != nil || !c.writeClosed {
+	if err := c.failed(); err != nil || !c.out.erased() {
 		return err
 	}
 	return errWriteClosed
@@ -52,7 +52,7 @@ func (c *Conn) Seal(dst, data []byte) ([]byte, error) {
 // record: the error alert if Open has failed (section 6.2), or else close_notify
 // (section 6.1).
 func (c *Conn) SealAlert(dst []byte) []byte {
-	if c.writeClosed {
+	if c.out.erased() {
 		return dst
 	}
 	level := byte(levelFatal)
