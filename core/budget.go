@@ -30,8 +30,11 @@ func (cx *Context) Spend() bool {
 }
 
 // SpendBytes counts I/O on n bytes, of the 1,280 KB that a poll has. Each call
-// counts for 320 bytes more.
+// counts for 320 bytes more. On an [Executor.NoWaitContext] it does nothing.
 func (cx *Context) SpendBytes(n int) {
+	if _, noWait := cx.waker.(chanWaker); noWait {
+		return
+	}
 	ex := cx.ex
 	if ex.bytesSpent += min(n, byteBudget) + callCost; ex.bytesSpent >= byteBudget {
 		ex.budget, ex.bytesSpent = 0, byteBudget

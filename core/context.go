@@ -67,6 +67,6 @@ func (cx *Context) HoldBack(n int) bool {
 }
 
 // NoWaitContext returns a context whose waker does nothing. It lets a method
-// that is given none, such as Close, make a call that does not wait. Only ex's
-// tasks may use it while ex runs.
+// that is given none, such as Close, make a call that does not wait. While ex runs,
+// only its tasks may use it, except that any goroutine may call Executor and SpendBytes.
 func (ex *Executor) NoWaitContext() *Context { return &Context{ex, chanWaker(nil)} }

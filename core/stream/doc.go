@@ -6,7 +6,7 @@
 // All of it works on any [Conn]: a socket or pipe of package netio, a [TLSConn],
 // a Stream, the in-memory [Pair], or a wrapper that embeds one of these.
 //
-// A layer owns the Conn under it, and keeps no output across a wait. It has no lock:
-// any tasks of one executor may use it, and other goroutines may call its Abort
-// or close the netio.Conn.
+// A layer owns the Conn under it, and keeps no output across a wait. Any tasks of
+// one executor may use it. Other goroutines may call its Abort, and may close a
+// netio.Conn or a TLSConn, but not a Stream.
 package stream

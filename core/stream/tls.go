@@ -3,7 +3,9 @@ package stream
 import (
 	"cmp"
 	"crypto/tls"
+	"errors"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
@@ -13,15 +15,22 @@ import (
 
 // A TLSConn is a [Conn] secured by TLS. It holds no goroutine, and no output
 // across a wait. Give it to [New] to read and write with futures.
+//
+// Any goroutine may call Close, CloseWrite, Abort and ConnectionState, also while
+// tasks read and write. The first two call the Conn underneath on that goroutine.
 type TLSConn struct {
-	raw     Stream // buffers the input; output goes to the Conn under it
-	records recordLayer
+	// mu guards the fields below, and is held during every call that reads, writes or
+	// closes the Conn underneath. None of those waits.
+	mu      sync.Mutex
+	raw     Stream         // buffers the input; output goes to the Conn under it, which never changes
+	records recordLayer    // never replaced after the handshake
 	ex      *core.Executor // of the last read or write
-	writes  output.Depth
-	ending  ending // what the last EndWrite has to do
+	writes  int32          // begun on ex, and not ended
+	ending  ending         // what the last EndWrite has to do
 }
 
-// A recordLayer is crypto/tls, or the one of [Compact]. No method waits.
+// A recordLayer is crypto/tls, or the one of [Compact]. No method waits, and
+// all but state need TLSConn.mu.
 type recordLayer interface {
 	// read decrypts from raw's buffer. It gives 0 and nil if it needs more.
 	read(cx *core.Context, raw *Stream, p []byte) (int, error)
@@ -41,10 +50,14 @@ func (c *TLSConn) ConnectionState() tls.ConnectionState { return c.records.state
 // PollRead implements [Conn]. As in crypto/tls, a stream that ends without
 // close_notify gives io.EOF between records and io.ErrUnexpectedEOF inside one.
 func (c *TLSConn) PollRead(cx *core.Context, p []byte) (n int, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ending == closed {
+		return 0, net.ErrClosed
+	}
 	if err := c.raw.mayRead(cx); err != nil {
 		return 0, err
 	}
-	c.ex = cx.Executor()
 	_ = c.flushRecords(cx) // a bad record would end writing; the next write gives an error
 	for n < len(p) && err == nil {
 		var more int
@@ -59,18 +72,32 @@ func (c *TLSConn) PollRead(cx *core.Context, p []byte) (n int, err error) {
 	if c.raw.Buffered() == 0 {
 		c.raw.trim()
 	}
+	c.follow(cx, err)
 	if n > 0 {
 		return n, nil // an error is permanent, and comes again
 	}
 	return 0, err
 }
 
+// follow moves c to the executor of a call that gave err. Close writes in that
+// one's name, so it must not be one that the socket turns away.
+func (c *TLSConn) follow(cx *core.Context, err error) {
+	if c.ex != cx.Executor() && c.writes == 0 && !errors.Is(err, core.ErrWrongExecutor) {
+		c.ex = cx.Executor()
+	}
+}
+
+// writing reports whether cx's executor has begun a write.
+func (c *TLSConn) writing(cx *core.Context) bool { return c.writes > 0 && c.ex == cx.Executor() }
+
 // BeginWrite implements [Conn].
 func (c *TLSConn) BeginWrite(cx *core.Context, ifFull netio.IfFull) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if err := c.raw.conn.BeginWrite(cx, ifFull); err != nil {
 		return err
 	}
-	c.writes.Begin(cx)
+	c.writes++
 	c.ex = cx.Executor()
 	return nil
 }
@@ -78,24 +105,32 @@ func (c *TLSConn) BeginWrite(cx *core.Context, ifFull netio.IfFull) error {
 // PollWrite implements [Conn]. It seals records only inside a write that has
 // begun, since one that was cut short could not be taken up again.
 func (c *TLSConn) PollWrite(cx *core.Context, p []byte) (int, error) {
-	if !c.writes.Inside(cx) {
+	c.mu.Lock()
+	if !c.writing(cx) {
+		c.mu.Unlock() // PutSome comes back here
 		return output.PutSome(cx, c, p)
 	}
+	defer c.mu.Unlock()
 	return c.records.write(cx, c.raw.conn, p[:min(len(p), output.Whole)])
 }
 
 // EndWrite implements [Conn].
 func (c *TLSConn) EndWrite(cx *core.Context) (err error) {
-	if c.writes.End() {
-		if err = c.records.flush(cx, c.raw.conn); c.ending != open {
-			_ = c.end(c.ending) // its caller has returned already
-		}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// Deferred, since closing would wait for ever after a panic underneath.
+	defer func() { err = cmp.Or(err, c.raw.EndWrite(cx)) }()
+	if c.writes--; c.writes > 0 {
+		return nil
 	}
-	return cmp.Or(err, c.raw.EndWrite(cx))
+	if c.ending != open {
+		defer c.endNow() //nolint:errcheck // its caller has returned already
+	}
+	return c.records.flush(cx, c.raw.conn)
 }
 
 func (c *TLSConn) flushRecords(cx *core.Context) error {
-	if !c.writes.Inside(cx) {
+	if !c.writing(cx) {
 		return nil
 	}
 	return c.records.flush(cx, c.raw.conn)
@@ -103,13 +138,13 @@ func (c *TLSConn) flushRecords(cx *core.Context) error {
 
 // PollFlush implements [Conn].
 func (c *TLSConn) PollFlush(cx *core.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	if err := c.flushRecords(cx); err != nil {
 		return err
 	}
 	err := c.raw.conn.PollFlush(cx)
-	if err == nil || err == core.ErrPending {
-		c.ex = cx.Executor()
-	}
+	c.follow(cx, err)
 	return err
 }
 
@@ -118,7 +153,7 @@ func (c *TLSConn) PollFlush(cx *core.Context) error {
 func (c *TLSConn) CloseWrite() error { return c.end(halfClosed) }
 
 // Close implements [Conn]. It sends close_notify, which closing the socket alone
-// does not.
+// does not. A write that has begun ends first; tasks that wait get net.ErrClosed.
 func (c *TLSConn) Close() error { return c.end(closed) }
 
 type ending uint8
@@ -129,18 +164,32 @@ const (
 	closed
 )
 
-// end waits for a write that has begun, since nothing may follow close_notify.
+// end leaves the work to a write that has begun, since nothing may follow close_notify.
 func (c *TLSConn) end(how ending) error {
-	if c.writes.Open() {
-		c.ending = max(c.ending, how)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.ending == closed {
+		return net.ErrClosed
+	}
+	if c.ending = how; c.writes > 0 {
 		return nil
 	}
+	return c.endNow()
+}
+
+// endNow may run on any goroutine. A write with [netio.Exceed] neither waits nor is
+// held back, so it touches nothing that is the executor's.
+func (c *TLSConn) endNow() (err error) {
+	how := c.ending
 	c.ending = open
-	err := c.records.end(c.ex.NoWaitContext(), c.raw.conn, how)
-	if how == closed {
-		return c.raw.Close() // it reports a failure that has cost output
-	}
-	return cmp.Or(err, c.raw.conn.CloseWrite())
+	defer func() { // also after a panic underneath
+		if how == closed {
+			err = c.raw.Close() // it reports a failure that has cost output
+		} else {
+			err = cmp.Or(err, c.raw.conn.CloseWrite())
+		}
+	}()
+	return c.records.end(c.ex.NoWaitContext(), c.raw.conn, how)
 }
 
 // The rest are written out, since embedding the Conn would store it a second time.

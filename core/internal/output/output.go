@@ -7,7 +7,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -107,29 +106,3 @@ func ReportLoss(ex *core.Executor, level slog.Level, peer net.Addr, bytes int, r
 		ex.Logger().Log(context.Background(), level, "rouse: output was lost", "peer", peer, "bytes", bytes, "reason", reason)
 	}
 }
-
-// Depth counts a layer's writes that have begun and not ended.
-type Depth struct {
-	on atomic.Pointer[core.Executor] // atomic, so that another executor can be turned away
-	n  int
-}
-
-// Begin counts a write that the Conn underneath has let in.
-func (d *Depth) Begin(cx *core.Context) {
-	d.n++
-	d.on.Store(cx.Executor())
-}
-
-// End reports whether that was the last.
-func (d *Depth) End() bool {
-	if d.n--; d.n == 0 {
-		d.on.Store(nil)
-	}
-	return d.n == 0
-}
-
-// Open reports whether a write has begun.
-func (d *Depth) Open() bool { return d.n > 0 }
-
-// Inside reports whether cx's executor has begun a write.
-func (d *Depth) Inside(cx *core.Context) bool { return d.on.Load() == cx.Executor() }
