@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"sync"
 	"unique"
@@ -17,7 +18,8 @@ import (
 //
 // crypto/tls still does the whole handshake. Then, for TLS 1.3 with AES-GCM outside
 // FIPS mode, rouse's own record layer takes over, which has had no outside audit.
-// Other connections stay on crypto/tls; see [TLSConn.IsCompact].
+// Other connections stay on crypto/tls; see [TLSConn.IsCompact]. Before it takes over
+// it tests its keys against those of crypto/tls, and the handshake fails if they differ.
 //
 // The result may be cloned, changed before use, and given to crypto/tls itself. The
 // choice is kept in its GetConfigForClient, so set your own before this call.
@@ -77,12 +79,18 @@ func (t *takeover) Write(line []byte) (int, error) {
 }
 
 // finish returns what the connection goes on with, after a handshake that succeeded.
-func (t *takeover) finish(stock *stockTLS) recordLayer {
+// Whatever can be refused without touching stock is refused first, and stays on it.
+func (t *takeover) finish(stock *stockTLS) (recordLayer, error) {
 	defer t.forget()
 	state, c := stock.state(), new(compactTLS)
 	// The wire hands over no byte past the record with the client's Finished.
 	if state.Version != tls.VersionTLS13 || c.records.Start(state.CipherSuite, t.client, t.server, t.sent) != nil {
-		return stock
+		return stock, nil
+	}
+	// The probes use up sequence numbers that the peer never sees, so there is no way back.
+	stock.wire.probes = new(bytes.Buffer)
+	if err := c.records.Prove(stock.tls, stock.wire.probes); err != nil {
+		return nil, fmt.Errorf("stream: compact TLS: %w", err)
 	}
 	shared := sharedState{
 		expiry: t.expiry, serverName: state.ServerName, protocol: state.NegotiatedProtocol,
@@ -93,7 +101,7 @@ func (t *takeover) finish(stock *stockTLS) recordLayer {
 		shared.peer = &peerState{state.PeerCertificates, state.VerifiedChains, state.SignedCertificateTimestamps, state.OCSPResponse}
 	}
 	c.shared = unique.Make(shared)
-	return c
+	return c, nil
 }
 
 // forget is needed because a connection that stays on crypto/tls keeps t, in its config.

@@ -108,16 +108,25 @@ func (h *Handshake) Poll(cx *core.Context) (*TLSConn, error) {
 		}
 		err = expired.Error("stream: no TLS handshake within " + h.timeout.String())
 	}
+	if err == nil {
+		h.conn.records, err = h.recordLayer()
+	}
 	if err != nil {
 		h.Cancel()
 		return nil, err
 	}
-	h.conn.records, h.conn.ex, h.stock.wire.handshake = h.stock, cx.Executor(), nil
-	if t := h.worker.takeover; t != nil {
-		h.conn.records = t.finish(h.stock)
-	}
+	h.conn.ex = cx.Executor()
 	h.stop(h.conn)
 	return h.conn, nil
+}
+
+// recordLayer follows the success of the goroutine.
+func (h *Handshake) recordLayer() (recordLayer, error) {
+	h.stock.wire.handshake = nil
+	if t := h.worker.takeover; t != nil {
+		return t.finish(h.stock)
+	}
+	return h.stock, nil
 }
 
 // start starts the goroutine, on a server once it is admitted.

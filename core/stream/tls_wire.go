@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -24,6 +25,7 @@ const (
 type wire struct {
 	raw       *Stream
 	handshake *handshaker   // set while a goroutine runs the handshake
+	probes    *bytes.Buffer // replaces the connection for good, once a takeover tests its keys
 	cx        *core.Context // set during a call
 	left      int32         // of the record that is being handed over
 	excess    int32
@@ -88,6 +90,9 @@ func (w *wire) Read(p []byte) (int, error) {
 	if w.handshake != nil {
 		return w.handshake.read(p)
 	}
+	if w.probes != nil {
+		return w.probes.Read(p)
+	}
 	if !w.ready() {
 		return 0, wouldBlock{}
 	}
@@ -101,6 +106,9 @@ func (w *wire) Write(p []byte) (int, error) {
 	if h := w.handshake; h != nil {
 		h.write(p)
 		return len(p), nil
+	}
+	if w.probes != nil {
+		return w.probes.Write(p)
 	}
 	switch w.call {
 	case closing:

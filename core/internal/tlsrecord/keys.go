@@ -112,7 +112,8 @@ func (k *keys) next() *expandedKey {
 }
 
 // seal appends a record without padding (section 5.2). Nothing else encrypts, and
-// it always counts, so no nonce is used twice whatever becomes of the record.
+// it always counts, so no nonce is used twice whatever becomes of the record. Only
+// Prove takes a count back.
 func (k *keys) seal(dst []byte, contentType byte, content []byte) []byte {
 	start := len(dst)
 	dst = append(dst, typeApplicationData, 3, 3)
