@@ -30,7 +30,8 @@ test-windows:
 	.ci/wine/run go test -skip "$$(grep '^^' .ci/wine/skip | paste -sd '|')" $(WINDOWS_TESTS)
 
 test-go1.27:
-	GOTOOLCHAIN=go1.27.3 go test ./core ./core/future ./core/tasksync ./core/cmd/asyncgen/...
+	GOTOOLCHAIN=go1.27.3 go test ./core ./core/future ./core/tasksync ./core/cmd/asyncgen/... \
+		./core/stream ./core/internal/tlsrecord ./core/nethttp
 
 lint: $(LINT)
 	$(LINT) run $(addsuffix /...,$(MODULES))

@@ -93,7 +93,7 @@ func (t *takeover) finish(stock *stockTLS) (recordLayer, error) {
 		return nil, fmt.Errorf("stream: compact TLS: %w", err)
 	}
 	shared := sharedState{
-		expiry: t.expiry, serverName: state.ServerName, protocol: state.NegotiatedProtocol,
+		expiry: t.expiry, local: localChainOf(&state), serverName: state.ServerName, protocol: state.NegotiatedProtocol,
 		suite: state.CipherSuite, curve: state.CurveID,
 		resumed: state.DidResume, retried: state.HelloRetryRequest, ech: state.ECHAccepted,
 	}
@@ -114,6 +114,7 @@ func (t *takeover) forget() {
 // sharedState is stored once for all the connections that have it in common.
 type sharedState struct {
 	expiry                *keyExpiry
+	local                 localChain
 	peer                  *peerState // nil without a client certificate
 	serverName, protocol  string
 	suite                 uint16
@@ -140,6 +141,7 @@ func (c *compactTLS) state() tls.ConnectionState {
 	state.ServerName, state.NegotiatedProtocol = s.serverName, s.protocol
 	state.CipherSuite, state.CurveID = s.suite, s.curve
 	state.DidResume, state.HelloRetryRequest, state.ECHAccepted = s.resumed, s.retried, s.ech
+	s.local.restore(&state)
 	if p := s.peer; p != nil {
 		state.PeerCertificates, state.VerifiedChains = p.certificates, p.chains
 		state.SignedCertificateTimestamps, state.OCSPResponse = p.timestamps, p.ocsp
