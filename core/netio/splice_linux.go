@@ -1,6 +1,7 @@
 package netio
 
 import (
+	"errors"
 	"io"
 	"net"
 	"runtime"
@@ -53,6 +54,9 @@ func (s *splice) PollRead(cx *core.Context) (n int, err error) {
 			return err
 		})
 	}
+	if refused(err) {
+		return 0, errors.ErrUnsupported
+	}
 	return n, s.src.readResult(err)
 }
 
@@ -65,8 +69,28 @@ func (s *splice) PollWrite(cx *core.Context) (n int, err error) {
 		n, err = s.dst.splice(fd, s.pipe[0], fd)
 		return err
 	})
+	if refused(err) {
+		return 0, errors.ErrUnsupported
+	}
 	s.dst.sent.Add(uint32(n))
 	return n, s.dst.writeFailed(cx, err)
+}
+
+// refused reports whether err is about splice, as from a sandbox or a kind of socket
+// that lacks it, and not about the connection.
+func refused(err error) bool {
+	return err == syscall.EINVAL || err == syscall.ENOSYS || err == syscall.EPERM || err == syscall.EOPNOTSUPP
+}
+
+func (s *splice) Drain(p []byte) error {
+	for len(p) > 0 { // the pipe's other end is open, so a read never gives 0
+		n, err := syscall.Read(s.pipe[0], p)
+		if err != nil && err != syscall.EINTR {
+			return named("read", err)
+		}
+		p = p[max(n, 0):]
+	}
+	return nil
 }
 
 // splice moves bytes between c's descriptor fd and a pipe. SPLICE_F_NONBLOCK

@@ -101,7 +101,9 @@ func (p *pump) dstFailed(err error) error {
 func (p *pump) write(cx *core.Context) (err error) {
 	var n int
 	if p.buf.size() == 0 {
-		n, err = p.pipe.PollWrite(cx)
+		if n, err = p.pipe.PollWrite(cx); err == errors.ErrUnsupported {
+			return p.stopSplicing()
+		}
 		p.pipe.held, p.pipe.used = p.pipe.held-n, true
 	} else if n, err = p.dst.PollWrite(cx, p.buf.bytes()); n == p.buf.size() {
 		p.buf.release()
@@ -119,7 +121,9 @@ func (p *pump) write(cx *core.Context) (err error) {
 // read fills the empty pump, or sets eof.
 func (p *pump) read(cx *core.Context) (err error) {
 	if p.pipe != nil {
-		if p.pipe.held, err = p.pipe.PollRead(cx); p.pipe.held > 0 || err != nil {
+		if p.pipe.held, err = p.pipe.PollRead(cx); err == errors.ErrUnsupported {
+			return p.stopSplicing()
+		} else if p.pipe.held > 0 || err != nil {
 			return err
 		}
 	}
@@ -146,7 +150,7 @@ func (p *pump) read(cx *core.Context) (err error) {
 func (p *pump) dropIdlePipe(cx *core.Context) {
 	for p.pipe != nil && fired(cx, &p.pipe.timer) {
 		if !p.pipe.used {
-			p.Cancel()
+			p.closePipe()
 			return
 		}
 		p.pipe.used = false
@@ -154,8 +158,26 @@ func (p *pump) dropIdlePipe(cx *core.Context) {
 	}
 }
 
+// stopSplicing moves what the pipe holds to the buffer, which is then the only way.
+func (p *pump) stopSplicing() error {
+	defer p.closePipe()
+	if p.noSplice = true; p.pipe == nil || p.pipe.held == 0 {
+		return nil
+	}
+	p.buf.move(p.pipe.held)
+	if err := p.pipe.Drain(p.buf.pooled.Room()[:p.pipe.held]); err != nil {
+		return err
+	}
+	p.buf.pooled.Added(p.pipe.held)
+	return nil
+}
+
 func (p *pump) Cancel() {
 	p.buf.release()
+	p.closePipe()
+}
+
+func (p *pump) closePipe() {
 	if p.pipe != nil {
 		p.pipe.timer.Stop()
 		p.pipe.Close()
