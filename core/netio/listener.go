@@ -72,7 +72,9 @@ func (lc ListenConfig) Listen(network, address string) (*Listener, error) {
 		_ = ln.Close()
 		return nil, err
 	}
-	l.keepAlive, l.setsDefaults = lc.KeepAlive, l.setsDefaults && !inheritsOptions
+	if l.keepAlive = lc.KeepAlive; l.setsDefaults && inheritsOptions {
+		l.setsDefaults, l.heritage = false, new(heritage)
+	}
 	if lc.Control == nil {
 		l.clear(external)
 	}
@@ -91,7 +93,8 @@ type Listener struct {
 	path         string
 	socketFile   os.FileInfo // what Listen made at path, for Close to remove
 	unlink       sync.Once
-	setsDefaults bool // on each connection
+	setsDefaults bool      // on each connection
+	heritage     *heritage // set if the listener has the options, for connections to inherit
 	keepAlive    time.Duration
 	shared       atomic.Pointer[sharedInfo]
 }
@@ -149,7 +152,7 @@ func (f AcceptFuture) Poll(cx *core.Context) (c *Conn, err error) {
 			return syscall.EINTR // that peer gave up; try the next
 		}
 		if err == nil {
-			if c = f.l.accepted(fd, peer); f.l.mayBeShared() {
+			if c = f.l.accepted(listener, fd, peer); f.l.mayBeShared() {
 				c.set(inherits)
 			}
 		}
@@ -174,9 +177,11 @@ func (l *Listener) accept(listener int) (int, netip.AddrPort, error) {
 	return sysAccept(listener, shared)
 }
 
-func (l *Listener) accepted(fd int, peer netip.AddrPort) *Conn {
+func (l *Listener) accepted(listener, fd int, peer netip.AddrPort) *Conn {
 	if l.setsDefaults {
 		setTCPDefaults(fd, l.keepAlive)
+	} else if l.heritage != nil {
+		l.heritage.complete(listener, fd)
 	}
 	in := l.infoFor(fd)
 	if !peer.Addr().Is4() {

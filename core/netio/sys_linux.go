@@ -9,6 +9,7 @@ import (
 )
 
 // inheritsOptions says that an accepted socket has its listener's TCP options.
+// A heritage makes up for a sandbox where it has not.
 const inheritsOptions = true
 
 // hasDontWait says that reads and writes on a socket do not depend on O_NONBLOCK.
