@@ -5,6 +5,7 @@ package tasksync_test
 import (
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -72,22 +73,47 @@ func TestAllocLittleForABurst(t *testing.T) {
 	}), 6.0)
 }
 
+// keptBy returns the live bytes that were allocated under f. Unlike liveBytes, it
+// leaves out what other goroutines and the runtime's new threads take meanwhile.
+func keptBy(f func()) (bytes int) {
+	defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
+	runtime.MemProfileRate = 1
+	f()
+	liveBytes() // its collections also publish the profile
+
+	var records []runtime.MemProfileRecord
+	n, whole := runtime.MemProfile(nil, false)
+	for !whole {
+		records = make([]runtime.MemProfileRecord, 2*n)
+		n, whole = runtime.MemProfile(records, false)
+	}
+	name := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()
+	for _, record := range records[:n] {
+		if slices.ContainsFunc(record.Stack(), func(pc uintptr) bool { return runtime.FuncForPC(pc-1).Name() == name }) {
+			bytes += int(record.InUseBytes())
+		}
+	}
+	return bytes
+}
+
 func TestAllocIdleChannelIsSmallAfterABurst(t *testing.T) {
 	inTask(t, func(co *core.Co) {
 		channels := make([]*tasksync.Chan[[]byte], 5000)
-		before := liveBytes()
-		for i := range channels {
-			ch := tasksync.NewChan[[]byte](256)
-			for ch.TrySend(nil) == nil {
+		each := keptBy(func() {
+			for i := range channels {
+				ch := tasksync.NewChan[[]byte](256)
+				for ch.TrySend(nil) == nil {
+				}
+				for ch.Len() > 0 {
+					_, _ = ch.TryRecv()
+				}
+				_, err := ch.Recv().Poll(co.Context())
+				require.Equal(t, core.ErrPending, err)
+				channels[i] = ch
 			}
-			for ch.Len() > 0 {
-				_, _ = ch.TryRecv()
-			}
-			_, err := ch.Recv().Poll(co.Context())
-			require.Equal(t, core.ErrPending, err)
-			channels[i] = ch
-		}
-		assert.LessOrEqual(t, (liveBytes()-before)/len(channels), 104, "96, and what the runtime keeps meanwhile; the next size class is 112")
+		}) / len(channels)
+		assert.LessOrEqual(t, each, 96)
+		assert.GreaterOrEqual(t, each, int(reflect.TypeFor[tasksync.Chan[[]byte]]().Size()), "the profile has missed some")
 		runtime.KeepAlive(channels)
 	})
 }
