@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"log/slog"
 	"os"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/expired"
+	"github.com/rouse-rt/rouse/core/internal/output"
 	"github.com/rouse-rt/rouse/core/netio"
 )
 
 // Copy returns a future that copies from src until its end, flushes dst, and
 // gives the count. It closes neither, and holds no buffer while src is idle.
-// Cancelling it loses the bytes that it has read and dst has not taken.
+//
+// Cancelling it, or a deadline, loses nothing: the bytes that it has read join dst's
+// send queue, even past the high-water mark, and src goes on after them.
 func Copy(dst, src Conn) core.Future[int64] { return &pump{dst: dst, src: src} }
 
 // Copied counts the bytes that [CopyBoth] moved each way.
@@ -25,8 +29,9 @@ type Copied struct{ AToB, BToA int64 }
 // one has failed. If idle is positive and no byte moves for that long, it fails
 // with os.ErrDeadlineExceeded.
 //
-// It closes neither, but it aborts a side whose input it has cut: when the other
-// side is reset, or when it fails or is cancelled with bytes in hand.
+// Cancelling it or timing out loses nothing, as with [Copy]. It closes neither side,
+// but once one has failed, it aborts a side whose input it has cut: when the other
+// is reset, or when it drops bytes that it has read.
 func CopyBoth(a, b Conn, idle time.Duration) core.Future[Copied] {
 	return &duplex{idle: idle, pumps: [2]pump{{dst: b, src: a, passEnd: true}, {dst: a, src: b, passEnd: true}}}
 }
@@ -42,11 +47,13 @@ const (
 // A pump copies one way.
 type pump struct {
 	dst, src Conn
+	ex       *core.Executor // of the last poll
 	buf      buffer
 	pipe     *pipe // set during a bulk transfer that the kernel can do
 	written  int64
 	readSize readSize
 	passEnd  bool
+	started  bool // the output from before the copy has gone
 	noSplice bool
 	eof      bool
 	moved    bool // since the flag was last cleared
@@ -65,11 +72,27 @@ func (p *pump) Poll(cx *core.Context) (int64, error) {
 	if err == core.ErrPending {
 		return 0, err
 	}
-	p.Cancel()
+	if fatal(err) {
+		p.drop()
+	} else {
+		p.Cancel()
+	}
 	return p.written, err
 }
 
+// fatal reports whether err leaves a connection unfit for another copy.
+func fatal(err error) bool { return err != nil && !errors.Is(err, os.ErrDeadlineExceeded) }
+
 func (p *pump) run(cx *core.Context) error {
+	p.ex = cx.Executor()
+	if !p.started {
+		// Or copies that are cancelled in a loop would each add to a queue that never drains.
+		// A failure is left for a write to find, since there may be nothing to write.
+		if err := p.dst.PollFlush(cx); err == core.ErrPending || errors.Is(err, os.ErrDeadlineExceeded) {
+			return p.dstFailed(err)
+		}
+		p.started = true
+	}
 	for !p.eof {
 		if !cx.Proceed() {
 			return core.ErrPending
@@ -91,7 +114,15 @@ func (p *pump) run(cx *core.Context) error {
 	return p.dstFailed(p.dst.PollFlush(cx))
 }
 
-func (p *pump) holds() bool { return p.buf.size() > 0 || p.pipe != nil && p.pipe.held > 0 }
+// held counts the bytes that are read and not written. They are in one place or the other.
+func (p *pump) held() int {
+	if p.pipe != nil && p.pipe.held > 0 {
+		return p.pipe.held
+	}
+	return p.buf.size()
+}
+
+func (p *pump) holds() bool { return p.held() > 0 }
 
 func (p *pump) dstFailed(err error) error {
 	p.dstErr = err != nil && err != core.ErrPending
@@ -172,7 +203,37 @@ func (p *pump) stopSplicing() error {
 	return nil
 }
 
-func (p *pump) Cancel() {
+func (p *pump) Cancel() { p.handOver() }
+
+// handOver empties the pump into dst's send queue, and reports whether that took it all.
+func (p *pump) handOver() bool {
+	defer p.drop()
+	if !p.holds() {
+		return true
+	}
+	size, err := p.held(), p.stopSplicing()
+	if err == nil {
+		err = putNow(p.ex.NoWaitContext(), p.dst, p.buf.bytes())
+	}
+	if err != nil {
+		output.ReportLoss(p.ex, slog.LevelInfo, p.dst.RemoteAddr(), size, err)
+		return false
+	}
+	p.written += int64(size)
+	return true
+}
+
+// putNow tries an ordinary write first. A socket with nothing else to send takes one
+// that exceeds for a goodbye, for which Close does not linger.
+func putNow(cx *core.Context, to Conn, p []byte) error {
+	if to.BeginWrite(cx, netio.Refuse) == nil {
+		return output.WriteAndEnd(cx, to, nil, p)
+	}
+	return output.Put(cx, to, netio.Exceed, p)
+}
+
+// drop frees the buffer and the pipe, with what they hold.
+func (p *pump) drop() {
 	p.buf.release()
 	p.closePipe()
 }
@@ -250,7 +311,7 @@ func (d *duplex) advance(cx *core.Context, i int) error {
 	p := &d.pumps[i]
 	if d.broken[i] == nil {
 		err := p.run(cx)
-		if err == nil || err == core.ErrPending || p.dstErr || errors.Is(err, os.ErrDeadlineExceeded) {
+		if err == core.ErrPending || p.dstErr || !fatal(err) {
 			return err
 		}
 		d.broken[i] = err
@@ -274,11 +335,11 @@ func (d *duplex) limitIdle() {
 // which the other direction delivers; any other failure ends both.
 func (d *duplex) finish(i int, err error) {
 	d.done[i] = true
-	if err != nil && (!d.pumps[i].dstErr || errors.Is(err, os.ErrDeadlineExceeded)) {
+	if err != nil && (!d.pumps[i].dstErr || !fatal(err)) {
 		d.done[1-i] = true
 	}
 	if p := &d.pumps[i]; p.dstErr && !d.done[1-i] {
-		p.Cancel()
+		p.drop()
 		d.limitIdle()
 	}
 	if d.err == nil {
@@ -286,13 +347,16 @@ func (d *duplex) finish(i int, err error) {
 	}
 }
 
+// Cancel leaves two sound sides ready for another copy. After a failure there will be
+// none, so a side that misses bytes must not see a clean end.
 func (d *duplex) Cancel() {
 	d.timer.Stop()
+	failed := fatal(cmp.Or(d.broken[0], d.broken[1], d.err))
 	for i := range d.pumps {
 		p := &d.pumps[i]
-		if d.broken[i] != nil || p.holds() {
+		if d.broken[i] != nil || failed && p.holds() || !p.handOver() {
 			_ = p.dst.Abort() // it may be closed already
 		}
-		p.Cancel()
+		p.drop()
 	}
 }

@@ -132,14 +132,3 @@ func TestCopyBothPassesAResetOn(t *testing.T) {
 		assert.ErrorIs(t, core.Do(co, copied), syscall.ECONNRESET)
 	})
 }
-
-func TestCopyBothResetsASideWhoseBytesItDrops(t *testing.T) {
-	inBubble(t, func(t *testing.T, co *core.Co) {
-		client, server, copied := proxied(co, 0)
-		must(t, server.TryWrite(co.Context(), noise(1<<20)))
-		settle(co)
-		copied.Abort()
-		settle(co)
-		assert.ErrorIs(t, core.Do(co, readAll(client)), syscall.ECONNRESET)
-	})
-}
