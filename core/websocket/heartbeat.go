@@ -41,11 +41,12 @@ func (h *heartbeat) Wake() { core.Spawn(h.ex, h) }
 
 func (h *heartbeat) Poll(cx *core.Context) (core.Void, error) {
 	c := (*Conn)(h)
-	if c.is(leaving) {
+	if c.is(leaving) { // this beat is early, and the grace bounds the rest
 		c.set(hurried)
+	} else if !c.is(closeSent) {
+		c.judge(cx)
 	}
 	if interval := c.config.pingInterval(); interval > 0 && !c.is(closeSent) {
-		c.judge(cx)
 		// A connection that has failed beats on until a waiting read can see that.
 		if c.control(cx, netio.Exceed, ws.OpPing, nil) == nil || !c.is(overdue) {
 			c.beatIn(cx, interval)

@@ -5,7 +5,6 @@ package websocket
 import (
 	"io"
 	"os"
-	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,14 +16,6 @@ import (
 	"github.com/rouse-rt/rouse/core/future"
 	"github.com/rouse-rt/rouse/core/stream"
 )
-
-func liveBytes() int {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.GC() // empties the pools
-	runtime.ReadMemStats(&m)
-	return int(m.HeapAlloc)
-}
 
 func TestLargeMessageLeavesNoBuffer(t *testing.T) {
 	large := appendMessage(nil, Message{Binary, make([]byte, 1<<20)}, true, true)

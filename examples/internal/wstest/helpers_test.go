@@ -56,6 +56,7 @@ func eachPoller(t *testing.T, config websocket.Config, handle handler, test func
 			srv := server.New(p.New, server.WithWorkers(1), server.WithGrace(time.Minute), server.WithLogger(slog.New(slog.DiscardHandler)))
 			nethttp.New(srv, &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				w.Header().Set("Set-Cookie", "a=b")
+				w.Header()["sec-websocket-protocol"] = r.URL.Query()["choose"]
 				_ = config.Upgrade(w, r, func(c *websocket.Conn) core.Future[core.Void] {
 					return core.AsyncVoid(func(co *core.Co) (err error) {
 						defer func() { s.ended <- err }()

@@ -155,3 +155,48 @@ func TestEverybodyIsToldThatTheServerIsStopping(t *testing.T) {
 		}
 	})
 }
+
+func TestRequestInHandIsAnsweredBeforeTheGoodbye(t *testing.T) {
+	working := make(chan struct{}, 2)
+	eachPoller(t, websocket.Config{}, func(co *core.Co, c *websocket.Conn) error {
+		for {
+			m, err := core.Await(co, c.Read())
+			if err != nil {
+				return err
+			}
+			working <- struct{}{}
+			if err := errors.Join(core.Do(co, core.Sleep(100*time.Millisecond)), core.Do(co, c.Write(m))); err != nil {
+				return err
+			}
+		}
+	}, func(s *site) {
+		p := s.open("")
+		p.send(frame(fin|text, "question"))
+		<-working
+		s.stop()
+		p.expect(ws.OpText, "question")
+		assert.Equal(s, websocket.GoingAway, p.closeCode())
+		p.send(frame(fin|closing, ""))
+		_, err := p.r.ReadByte()
+		assert.Equal(s, io.EOF, err)
+	})
+}
+
+func TestClientThatNeverPausesGetsItsGoodbye(t *testing.T) {
+	eachPoller(t, websocket.Config{}, func(co *core.Co, c *websocket.Conn) (err error) {
+		for err == nil {
+			err = errors.Join(core.Do(co, c.Read()), core.Do(co, core.Sleep(10*time.Millisecond)), core.Do(co, c.WriteText("ok")))
+		}
+		return err
+	}, func(s *site) {
+		s.Parallel()
+		p := s.open("")
+		p.send(strings.Repeat(frame(fin|text, ""), 10_000)) // more than the grace is enough for
+		s.stop()
+		f := p.next()
+		for f.Header.OpCode != ws.OpClose {
+			f = p.next()
+		}
+		assert.Equal(s, ws.NewCloseFrameBody(ws.StatusGoingAway, "the server is stopping"), f.Payload)
+	})
+}
