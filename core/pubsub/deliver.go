@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/bits"
 	"os"
+	"sync/atomic"
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/bufpool"
@@ -28,29 +29,29 @@ func (w *worker[M]) deliver(cx *core.Context, s *Subscriber[M]) {
 	if cx.SpendBytes(writeCost); messages == 0 {
 		return // it has left
 	}
-	c, count := s.target.Output(), int64(bits.OnesCount64(messages))
+	c := s.target.Output()
 	if c == nil {
-		w.hub.missed.Add(count)
 		return
 	}
-	err := c.BeginWrite(cx, netio.Refuse)
-	if err == nil {
+	switch err := c.BeginWrite(cx, netio.Refuse); {
+	case err == nil:
 		w.caughtUp(s)
-	} else if err == netio.ErrFull || err == core.ErrPending || errors.Is(err, os.ErrDeadlineExceeded) {
-		if !w.admit(cx, s, c, messages) {
-			return
-		}
-		err = c.BeginWrite(cx, netio.Exceed)
+	case err != netio.ErrFull && err != core.ErrPending && !errors.Is(err, os.ErrDeadlineExceeded):
+		return // the subscriber's own task gets this error too
+	case !w.admit(cx, s, c, messages) || c.BeginWrite(cx, netio.Exceed) != nil:
+		return
 	}
-	if err == nil {
-		defer c.EndWrite(cx) //nolint:errcheck // the connection keeps it, and reports that loss
-		err = w.write(cx, s.target, c, messages)
+	defer c.EndWrite(cx) //nolint:errcheck // as above
+	if w.write(cx, s.target, c, messages) == nil {
+		w.count(&w.hub.delivered, messages)
 	}
-	if err == nil {
-		w.hub.delivered.Add(count)
-	} else {
-		w.hub.missed.Add(count) // the subscriber's own task gets the error too
-	}
+}
+
+// count keeps one subscriber's messages of the batch from being counted as missed.
+func (w *worker[M]) count(as *atomic.Int64, messages uint64) {
+	n := bits.OnesCount64(messages)
+	w.owed -= n
+	as.Add(int64(n))
 }
 
 func (w *worker[M]) write(cx *core.Context, target Target[M], c stream.Conn, messages uint64) error {

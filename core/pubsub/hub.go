@@ -99,14 +99,15 @@ func New[M Message](o Options) *Hub[M] {
 	return &Hub[M]{options: o, backlog: tasksync.NewSemaphore(o.Backlog), workers: map[*core.Executor]*worker[M]{}}
 }
 
-// Stats is a view of a hub. All but the first two count from its start.
+// Stats is a view of a hub. All but the first two count from its start. Each
+// subscriber that Publish counts ends up in Delivered, Skipped or Missed.
 type Stats struct {
 	Topics, Subscribers int64
 	Published           int64
 	Delivered           int64 // messages put in a subscriber's send queue
 	Skipped             int64 // messages that a subscriber past its limit missed
 	Aborted             int64 // subscribers
-	Missed              int64 // messages that found a subscriber's connection closing or failed
+	Missed              int64 // messages whose subscriber left, closed or failed first
 }
 
 // Stats is safe from any goroutine.

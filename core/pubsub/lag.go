@@ -1,7 +1,6 @@
 package pubsub
 
 import (
-	"math/bits"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
@@ -49,7 +48,7 @@ func (w *worker[M]) admit(cx *core.Context, s *Subscriber[M], c stream.Conn, mes
 		l.end = u.Progress + uint32(u.InKernel+u.Queued)
 		l.pause(cx)
 	case w.hub.options.Skip:
-		w.hub.skipped.Add(int64(bits.OnesCount64(messages)))
+		w.count(&w.hub.skipped, messages)
 		return false
 	default:
 		l.abort(c)

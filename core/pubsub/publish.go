@@ -134,7 +134,7 @@ func (f *PublishFuture[M]) post() (subscribers int, ok bool) {
 			if w.inboxPosts == nil {
 				w.inboxPosts = w.server.BeginDelivery()
 			}
-			if w.inbox = append(w.inbox, event[M]{group: g, post: p}); !w.busy {
+			if w.inbox = append(w.inbox, event[M]{group: g, post: p, count: int32(g.count)}); !w.busy {
 				w.busy, idle = true, append(idle, w)
 			}
 		}

@@ -78,7 +78,7 @@ func TestRandomHistoriesMatchAModel(t *testing.T) {
 			for i := range clients {
 				clients[i].Subscriber, clients[i].in = h.Subscribe(co.Context(), pubsub.To(&clients[i].recorder)), map[string]bool{}
 			}
-			topics := 1 + r.IntN(40)
+			topics, counted := 1+r.IntN(40), 0
 			for step := range 6000 {
 				c, topic := &clients[r.IntN(1+r.IntN(len(clients)))], fmt.Sprint(r.IntN(topics))
 				switch n := r.IntN(100); {
@@ -95,6 +95,7 @@ func TestRandomHistoriesMatchAModel(t *testing.T) {
 					text := fmt.Sprint(step, strings.Repeat(".", r.IntN(20)/19*r.IntN(20_000)))
 					count, err := core.Await(co, h.Publish(topic, pubsub.Bytes(text+" ")))
 					must(t, err)
+					counted += count
 					for i := range clients {
 						if c := &clients[i]; c.in[topic] {
 							c.want, count = append(c.want, expected{text: text, topic: topic}), count-1
@@ -121,6 +122,7 @@ func TestRandomHistoriesMatchAModel(t *testing.T) {
 				c.Close()
 			}
 			assert.Zero(t, h.Stats().Topics+h.Stats().Subscribers)
+			assert.EqualValues(t, counted, h.Stats().Delivered+h.Stats().Missed)
 		})
 	}
 }
@@ -190,6 +192,7 @@ func TestBurstDropsTheStalledAndNotTheSteady(t *testing.T) {
 			}
 			assert.Less(t, got, 3*128, "its memory is bounded")
 			assert.EqualValues(t, megabytes*128-got, h.Stats().Skipped)
+			assert.Zero(t, h.Stats().Missed)
 			must(t, core.Do(co, h.Publish("a", pubsub.Bytes("back\n"))))
 			line, err := core.Await(co, stalled.ReadLine())
 			assert.Equal(t, "back<nil>", fmt.Sprint(string(line), err))
@@ -233,6 +236,7 @@ func TestPublishersWaitForAnExecutorThatIsBehind(t *testing.T) {
 			_, err := h.Publish("a", make(pubsub.Bytes, 20_000)).Wait(t.Context())
 			must(t, err)
 		}
+		assert.EqualValues(t, 8+3, h.Stats().Missed)
 	})
 }
 

@@ -67,8 +67,8 @@ func (s *Subscriber[M]) Add(name string) bool {
 	}
 	g.count++
 	w.tickets = (w.tickets + 1) % math.MaxInt32
-	e := event[M]{group: g, joins: s, ticket: -1 - w.tickets}
-	s.topics = append(s.topics, subscription[M]{g, e.ticket})
+	e := event[M]{group: g, joins: s, ticket: int32(-1 - w.tickets)}
+	s.topics = append(s.topics, subscription[M]{g, int(e.ticket)})
 	if s.index != nil {
 		s.index[g] = len(s.topics) - 1
 	} else if len(s.topics) > searchedTopics {
@@ -137,7 +137,7 @@ func (s *Subscriber[M]) reindex() {
 
 // waiting returns the index of the subscription that waits for e, or -1.
 func (e event[M]) waiting() int {
-	if i := e.joins.position(e.group); i >= 0 && e.joins.topics[i].place == e.ticket {
+	if i := e.joins.position(e.group); i >= 0 && e.joins.topics[i].place == int(e.ticket) {
 		return i
 	}
 	return -1

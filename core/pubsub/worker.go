@@ -1,8 +1,6 @@
 package pubsub
 
 import (
-	"math/bits"
-
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/shrinkmap"
 	"github.com/rouse-rt/rouse/core/internal/shutdown"
@@ -27,6 +25,7 @@ type worker[M Message] struct {
 	taken      []event[M] // from the inbox, and not in a batch yet
 	takenPosts *shutdown.Deliveries
 	batch      []event[M] // its posts; bit i of a mask stands for batch[i]
+	owed       int        // the subscribers that Publish counted for them, less those served or skipped
 	joins      []joiner[M]
 	groups     []*group[M]      // whose members are still to be marked
 	cursor     int              // members of the last of those that are left, or -1 for all
@@ -42,7 +41,8 @@ type event[M Message] struct {
 	group  *group[M]
 	post   *post[M]
 	joins  *Subscriber[M]
-	ticket int // tells this join from a later one
+	count  int32 // of the group, when the post came
+	ticket int32 // tells this join from a later one
 }
 
 type joiner[M Message] struct {
@@ -56,9 +56,7 @@ func (w *worker[M]) Poll(cx *core.Context) (core.Void, error) {
 		case len(w.groups) > 0:
 			w.markMembers(cx)
 		case len(w.joins) > 0:
-			w.markJoiner(w.joins[0])
-			w.joins = w.joins[1:]
-			cx.SpendBytes(0)
+			w.markJoiner(cx)
 		case w.written < len(w.due):
 			s := w.due[w.written]
 			w.written++
@@ -98,6 +96,7 @@ func (w *worker[M]) nextBatch() bool {
 		}
 		e.group.batch |= 1 << len(w.batch)
 		w.batch = append(w.batch, e)
+		w.owed += int(e.count)
 	}
 	w.cursor = -1
 	return true
@@ -121,10 +120,12 @@ func (w *worker[M]) markMembers(cx *core.Context) {
 	}
 }
 
-func (w *worker[M]) markJoiner(j joiner[M]) {
-	if j.join() {
+func (w *worker[M]) markJoiner(cx *core.Context) {
+	j := w.joins[0]
+	if w.joins = w.joins[1:]; j.join() {
 		w.mark(j.joins, j.group.batch>>j.after<<j.after)
 	}
+	cx.SpendBytes(0)
 }
 
 func (w *worker[M]) mark(s *Subscriber[M], messages uint64) {
@@ -135,6 +136,10 @@ func (w *worker[M]) mark(s *Subscriber[M], messages uint64) {
 }
 
 func (w *worker[M]) endBatch() {
+	if w.owed > 0 {
+		w.hub.missed.Add(int64(w.owed))
+		w.owed = 0
+	}
 	for _, e := range w.batch {
 		e.group.batch = 0
 		w.hub.release(e.post)
@@ -147,16 +152,10 @@ func (w *worker[M]) endBatch() {
 // messages, so that publishers do not wait for them.
 func (w *worker[M]) Cancel() {
 	for more := true; more; more = w.nextBatch() {
-		for _, g := range w.groups {
-			for _, s := range g.members {
-				w.mark(s, g.batch)
-			}
-		}
 		for _, j := range w.joins {
-			w.markJoiner(j)
+			j.join()
 		}
 		for _, s := range w.due {
-			w.hub.missed.Add(int64(bits.OnesCount64(s.batch)))
 			s.batch = 0
 		}
 		w.groups = nil
