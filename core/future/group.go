@@ -60,7 +60,7 @@ func (g *Group[T]) start(on core.Spawner) {
 		m.slot = len(g.running)
 		g.running = append(g.running, m)
 		if m.background {
-			g.worker.BackgroundTasks++
+			g.worker.AddBackground()
 		}
 		m.handle = core.Spawn(on, m)
 	}

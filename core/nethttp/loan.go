@@ -92,8 +92,6 @@ func (l *loan) lend() {
 	var c net.Conn = plainConn{bridged.(halfCloser), l}
 	if l.state != nil && l.state.NegotiatedProtocol != "h2" {
 		c = secureConn{c.(plainConn)}
-	} else if l.state != nil {
-		l.activity.Store(multiplexed)
 	}
 	if l.front.lent.conns.TrySend(c) != nil {
 		_ = c.Close() // net/http has shut down

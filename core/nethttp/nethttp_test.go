@@ -41,6 +41,7 @@ var must = require.NoError
 type site struct {
 	*http.ServeMux
 	t                      *testing.T
+	server                 *server.Server
 	plain, secure, foreign string
 	foreignTLS             *httptest.Server
 	trust                  *tls.Config
@@ -48,9 +49,10 @@ type site struct {
 	result                 core.Shared[core.Void]
 }
 
-func start(t *testing.T) *site {
+func start(t *testing.T, options ...server.Option) *site {
 	testkit.NoLeaks(t)
-	s, site := server.New(pollerkit.NewPoll, server.WithWorkers(2), server.WithGrace(time.Hour)), &site{ServeMux: http.NewServeMux(), t: t}
+	s := server.New(pollerkit.NewPoll, append([]server.Option{server.WithWorkers(2), server.WithGrace(time.Hour)}, options...)...)
+	site := &site{ServeMux: http.NewServeMux(), t: t, server: s}
 	site.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) { _, _ = fmt.Fprint(w, r.Proto, " ", r.TLS != nil) })
 	site.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
 		if err := nethttp.Hijack(w, r, echo); errors.Is(err, http.ErrNotSupported) {

@@ -16,8 +16,8 @@ const (
 	// idleCheck is how long a client has to send one more request, whose response
 	// says that it is the last. Closing under a busy client would fail that request.
 	idleCheck = 100 * time.Millisecond
-	// firstRequestChecks gives a new connection two seconds.
-	firstRequestChecks = 20
+	// firstRequest is the same for a new connection.
+	firstRequest = 2 * time.Second
 )
 
 // The values of stop.activity.
@@ -25,7 +25,7 @@ const (
 	fresh       int32 = iota // no request has reached the handler
 	busy                     // one has, and its response is not complete
 	idle                     // it is
-	quiet                    // and a check has seen that
+	last                     // as busy, but the request came after the turn
 	multiplexed              // HTTP/2, which net/http ends with GOAWAY
 	closed                   // no request may run any more
 )
@@ -38,7 +38,8 @@ type stop struct {
 	// Executor only.
 	turn    shutdown.Turn
 	check   core.Timer
-	checks  int
+	waited  time.Duration // since a check first found the activity that is seen
+	seen    int32
 	settled bool
 }
 
@@ -46,21 +47,29 @@ type stop struct {
 // so a request that runs is answered.
 func (s *stop) beginRequest(w http.ResponseWriter, r *http.Request) {
 	now := busy
+	if s.leaving.Load() {
+		now = last
+		w.Header().Set("Connection", "close") // HTTP/2 makes a GOAWAY of it
+	}
 	if r.ProtoMajor != 1 {
 		now = multiplexed
 	}
-	if s.activity.Swap(now) == closed {
-		s.activity.Store(closed)
-		panic(http.ErrAbortHandler)
-	}
-	if s.leaving.Load() {
-		w.Header().Set("Connection", "close") // HTTP/2 makes a GOAWAY of it
+	for was := fresh; !s.activity.CompareAndSwap(was, now); {
+		if was = s.activity.Load(); was == closed {
+			panic(http.ErrAbortHandler)
+		}
 	}
 }
 
-func (s *stop) endRequest() { s.activity.CompareAndSwap(busy, idle) }
+// endRequest follows a response after which net/http would read another request.
+func (s *stop) endRequest() {
+	if !s.activity.CompareAndSwap(busy, idle) {
+		s.activity.CompareAndSwap(last, closed) // the handler has replaced the Connection header
+	}
+}
 
-// mayClose reports whether the turn has come, and the connection has been idle since.
+// mayClose reports whether the turn has come, and the connection has been left
+// alone for as long as its activity deserves.
 func (l *loan) mayClose(cx *core.Context) bool {
 	if _, err := l.turn.Poll(cx); err != nil {
 		return false
@@ -69,17 +78,26 @@ func (l *loan) mayClose(cx *core.Context) bool {
 		if _, err := l.check.Poll(cx); err != nil {
 			return false
 		}
-		l.checks++
-		switch was := l.activity.Load(); {
-		case was == busy || was == multiplexed:
-			l.settle()
-		case was == idle:
-			l.activity.CompareAndSwap(idle, quiet)
-		case was == quiet || l.checks > firstRequestChecks:
-			if l.activity.CompareAndSwap(was, closed) {
-				return true
-			}
+		if now := l.activity.Load(); now != l.seen {
+			l.seen, l.waited = now, 0
 		}
+		var patience time.Duration
+		switch l.seen {
+		case fresh:
+			patience = firstRequest
+		case idle:
+			patience = idleCheck
+		case busy, last:
+			l.settle()
+			patience = shutdown.Of(cx.Executor()).Grace
+		case multiplexed:
+			l.settle()
+			continue
+		}
+		if l.waited >= patience && l.activity.CompareAndSwap(l.seen, closed) {
+			return true
+		}
+		l.waited += idleCheck
 	}
 }
 

@@ -119,15 +119,7 @@ func (a *acceptor) stop(limit time.Duration) {
 	}
 	a.stopping.Store(true)
 	a.wake()
-	ended := make(chan core.Void)
-	go func() {
-		defer close(ended)
-		_, _ = a.handle.Wait() // a closed executor has cancelled it
-	}()
-	select {
-	case <-ended:
-	case <-time.After(limit):
-	}
+	waitUpTo(limit, a.handle)
 }
 
 func (a *acceptor) wake() {

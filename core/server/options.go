@@ -35,12 +35,14 @@ func WithMaxConns(n int) Option { return func(c *config) { c.maxConns = n } }
 func WithMaxConnsPerPeer(n int) Option { return func(c *config) { c.maxPerPeer = n } }
 
 // WithGrace sets how long handlers have to finish once the server is stopping.
-// The default is five seconds.
+// The default is five seconds. HTTP requests that are still running put the other
+// connections' turns off by up to half of it, and the stop takes no longer for that.
 func WithGrace(d time.Duration) Option { return func(c *config) { c.grace = d } }
 
 // WithDrain spreads a stop over d, so that the clients do not all turn to another
 // server at once. Each connection is served as before until its turn. Then its
 // [Worker.Stopping] finishes, and its grace begins. By default all turns come together.
+// A stop takes at most d and the grace.
 func WithDrain(d time.Duration) Option { return func(c *config) { c.drain = max(d, 0) } }
 
 // WithLogger sets where the server and its executors log, in place of

@@ -53,8 +53,9 @@ func New(newPoller func() (core.Poller, error), options ...Option) *Server {
 }
 
 // Go has Run call service on a goroutine, and wait for it. The first context ends
-// when the server begins to stop, and the second when its workers have. An error
-// stops the server, and Run returns it.
+// when the server begins to stop, and the second when its workers have. A service
+// that connections need during the drain runs until the second. An error stops the
+// server, and Run returns it.
 func (s *Server) Go(service func(stopping, stopped context.Context) error) {
 	s.mustNotRun("Go")
 	s.services = append(s.services, service)
@@ -125,7 +126,7 @@ func (s *Server) start() error {
 		if err != nil {
 			return err
 		}
-		w := &Worker{server: s, index: i, ex: ex, shutdown: shutdown.Add(ex)}
+		w := &Worker{server: s, index: i, ex: ex, shutdown: shutdown.Add(ex, s.grace)}
 		s.workers = append(s.workers, w)
 		if _, err := do(ex, func(*core.Context) {
 			for _, l := range s.listeners {

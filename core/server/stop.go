@@ -26,10 +26,7 @@ func (s *Server) stop() (err error) {
 	for _, l := range s.listeners {
 		_ = l.Close() // it may be why we are stopping
 	}
-	plan := s.newSchedule(lastTurn)
-	for _, w := range s.workers {
-		core.Spawn(w.ex, core.AsyncVoid(func(co *core.Co) error { w.stop(co, plan); return nil }))
-	}
+	s.giveTurns(lastTurn)
 	s.waitForTasks(grace)
 	cancel()
 	<-closed
@@ -43,6 +40,21 @@ func (s *Server) stop() (err error) {
 
 // lastAccepts bounds the wait for an acceptor whose executor is stuck.
 const lastAccepts = time.Second
+
+// waitUpTo waits for tasks to end, whose executors may be stuck.
+func waitUpTo(limit time.Duration, tasks ...*core.JoinHandle[core.Void]) {
+	ended := make(chan core.Void)
+	go func() {
+		defer close(ended)
+		for _, t := range tasks {
+			_, _ = t.Wait() // a closed executor has cancelled it
+		}
+	}()
+	select {
+	case <-ended:
+	case <-time.After(limit):
+	}
+}
 
 // waitForTasks waits until no worker has a task but its background ones. They stop
 // together because a task of one may spawn on another. Such a task could slip
@@ -71,5 +83,5 @@ func (f idle) Poll(cx *core.Context) (int64, error) {
 		return 0, core.ErrPending
 	}
 	f.w.visits++
-	return stats.Spawned - f.w.visits, nil
+	return stats.Spawned - f.w.visits - f.w.shutdown.BackgroundSpawns, nil
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"errors"
-	"sync/atomic"
 	"time"
 
 	"github.com/rouse-rt/rouse/core"
@@ -11,44 +10,40 @@ import (
 	"github.com/rouse-rt/rouse/core/netio"
 )
 
-// This file is a worker's part of a stop: it tells each connection when to go.
+// This file tells each connection when to go.
 
-// A schedule is the plan of a stop, which all workers follow.
-type schedule struct {
-	lastRequestTurn time.Time // HTTP connections have their turns until then
-	lastAnswer      time.Time // the others wait for them until then, since a response may never end
-	lastTurn        time.Time
-
-	answering atomic.Int64 // workers that still have HTTP connections
-	answered  core.Shared[core.Void]
-}
-
-// newSchedule gives HTTP connections their share of the time until lastTurn.
-func (s *Server) newSchedule(lastTurn time.Time) *schedule {
-	requests := 0
+// giveTurns starts with the HTTP connections, since a request may publish a message
+// for the others. Each kind has its share of the drain, which ends at lastTurn.
+func (s *Server) giveTurns(lastTurn time.Time) {
+	var requests int64
 	for _, w := range s.workers {
-		requests += w.shutdown.Requests.Len()
+		requests += int64(w.shutdown.Requests.Len())
 	}
-	share := float64(requests) / float64(max(int(s.open.Load()), requests, 1))
-	plan := &schedule{lastTurn: lastTurn}
-	plan.lastRequestTurn = lastTurn.Add(-time.Duration((1 - share) * float64(s.drain)))
-	plan.lastAnswer = plan.lastRequestTurn.Add(s.grace / 2)
-	plan.answering.Store(int64(len(s.workers)))
-	return plan
+	all := max(s.open.Load(), requests, 1)
+	othersShare := s.drain / time.Duration(all) * time.Duration(all-requests)
+	lastRequestTurn := lastTurn.Add(-othersShare)
+	answers := s.onWorkers((*Worker).answerRequests, lastRequestTurn)
+	waitUpTo(time.Until(lastRequestTurn.Add(s.grace/2)), answers...) // a response may never end
+
+	// A slow request takes from the others' grace. Taken from their share, it would
+	// send them all away at once.
+	s.onWorkers((*Worker).sayGoodbye, time.Now().Add(max(time.Until(lastTurn), othersShare)))
 }
 
-// stop answers the requests, delivers what they and others have published, and
-// only then has the remaining connections say goodbye. Its waits fail only by
-// running out of time, and it goes on regardless.
-func (w *Worker) stop(co *core.Co, plan *schedule) {
-	requests := &w.shutdown.Requests
-	w.spread(co, requests, plan.lastRequestTurn)
-	_ = core.Do(co, future.Deadline(plan.lastAnswer, requests.Empty()))
-	if plan.answering.Add(-1) == 0 {
-		plan.answered.Complete(core.Void{}, nil)
+// onWorkers starts a step on each worker. No wait of a step fails but by its deadline.
+func (s *Server) onWorkers(step func(*Worker, *core.Co, time.Time), lastTurn time.Time) (tasks []*core.JoinHandle[core.Void]) {
+	for _, w := range s.workers {
+		tasks = append(tasks, core.Spawn(w.ex, core.AsyncVoid(func(co *core.Co) error { step(w, co, lastTurn); return nil })))
 	}
-	_ = core.Do(co, future.Deadline(plan.lastAnswer, &plan.answered))
+	return tasks
+}
 
+func (w *Worker) answerRequests(co *core.Co, lastTurn time.Time) {
+	w.spread(co, &w.shutdown.Requests, lastTurn)
+	_ = core.Do(co, w.shutdown.Requests.Empty())
+}
+
+func (w *Worker) sayGoodbye(co *core.Co, lastTurn time.Time) {
 	// Each session joins the line at its next poll. This task is woken too, and so
 	// is behind them all only after a second yield.
 	w.turns = map[*netio.Conn]*turn{}
@@ -58,7 +53,7 @@ func (w *Worker) stop(co *core.Co, plan *schedule) {
 	}
 	_ = core.Do(co, w.shutdown.Delivered())
 	w.stopping.Complete(core.Void{}, nil)
-	w.spread(co, &w.line, plan.lastTurn)
+	w.spread(co, &w.line, lastTurn)
 }
 
 // spread gives the turns of a line evenly until the given time, each after the

@@ -35,7 +35,8 @@ func (w *Worker) Executor() *core.Executor { return w.ex }
 // Stopping returns a future that finishes when it is time to say goodbye: the
 // server is stopping, HTTP requests have been answered, and what was published has
 // been delivered. In a handler's own task it also waits for that connection's turn;
-// see [WithDrain]. Any number of tasks may await it, any number of times.
+// see [WithDrain]. In other tasks, a handler's children too, it finishes with the
+// first turn. Any number of tasks may await it, any number of times.
 func (w *Worker) Stopping() StoppingFuture { return StoppingFuture{w} }
 
 // StoppingFuture is the future of [Worker.Stopping].
@@ -59,7 +60,7 @@ func (f StoppingFuture) Poll(cx *core.Context) (core.Void, error) {
 // task has ended, as are the children that it starts in a future.Group. If it fails,
 // the server stops. Call it on the worker's executor: in a set-up function or a handler.
 func (w *Worker) Background(f core.Future[core.Void]) {
-	w.shutdown.BackgroundTasks++
+	w.shutdown.AddBackground()
 	core.Spawn(w.ex, &background{w, f})
 }
 

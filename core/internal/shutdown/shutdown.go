@@ -7,6 +7,7 @@ package shutdown
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rouse-rt/rouse/core"
 )
@@ -16,10 +17,12 @@ type State struct {
 	// Requests has the connections that net/http serves. They are stopped first,
 	// since a request may have a message for the others.
 	Requests Line
+	Grace    time.Duration // the server's
 
 	// Executor only.
-	BackgroundTasks int64 // that the stop does not wait for
-	InBackground    bool  // one of those is being polled
+	BackgroundTasks  int64 // that the stop does not wait for
+	BackgroundSpawns int64 // of those, ever
+	InBackground     bool  // one of those is being polled
 
 	mu         sync.Mutex
 	deliveries *Deliveries // those begun since the last call of Delivered
@@ -28,8 +31,8 @@ type State struct {
 var states sync.Map // from *core.Executor to *State
 
 // Add gives ex a State, until Remove.
-func Add(ex *core.Executor) *State {
-	s := &State{deliveries: newDeliveries()}
+func Add(ex *core.Executor, grace time.Duration) *State {
+	s := &State{Grace: grace, deliveries: newDeliveries()}
 	states.Store(ex, s)
 	return s
 }
@@ -44,6 +47,12 @@ func Of(ex *core.Executor) *State {
 	return s
 }
 
+// AddBackground counts a background task that is about to be spawned.
+func (s *State) AddBackground() {
+	s.BackgroundTasks++
+	s.BackgroundSpawns++
+}
+
 // PollInBackground polls the future of a background task.
 func PollInBackground[T any](s *State, cx *core.Context, f core.Future[T]) (T, error) {
 	s.InBackground = true
@@ -55,6 +64,7 @@ func PollInBackground[T any](s *State, cx *core.Context, f core.Future[T]) (T, e
 type Deliveries struct {
 	open atomic.Int64
 	done core.Shared[core.Void]
+	next *Deliveries // waits for these too
 }
 
 func newDeliveries() *Deliveries {
@@ -79,16 +89,19 @@ func (s *State) BeginDelivery() *Deliveries {
 func (d *Deliveries) End() {
 	if d != nil && d.open.Add(-1) == 0 {
 		d.done.Complete(core.Void{}, nil)
+		d.next.End()
 	}
 }
 
-// Delivered returns a future for the end of the deliveries that have begun since
-// the last call. Later ones do not hold it up, so steady traffic cannot.
+// Delivered returns a future for the end of the deliveries that have begun so far.
+// Later ones do not hold it up, so steady traffic cannot.
 func (s *State) Delivered() core.Future[core.Void] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	begun := s.deliveries
 	s.deliveries = newDeliveries()
+	s.deliveries.open.Add(1)
+	begun.next = s.deliveries
 	begun.End()
 	return &begun.done
 }
