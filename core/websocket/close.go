@@ -71,8 +71,8 @@ func (e *CloseError) Unwrap() error {
 var errClosing = fmt.Errorf("websocket: the close frame has been sent: %w", net.ErrClosed)
 
 // Shutdown starts the close handshake, behind the messages that are queued. Writes
-// then fail, and reads go on until the peer answers, which it has five seconds to
-// do. A reason is cut to 123 bytes.
+// then fail, and reads go on until the peer answers. It has five seconds to do that,
+// after which a read that finds nothing fails. A reason is cut to 123 bytes.
 func (c *Conn) Shutdown(code Code, reason string) error {
 	if !code.valid() {
 		return fmt.Errorf("websocket: %d is not a code that a close frame may carry", code)
@@ -82,8 +82,8 @@ func (c *Conn) Shutdown(code Code, reason string) error {
 
 // Close sends a close frame with [NormalClosure], unless one has been sent, and ends
 // reading. It does not wait: a background task keeps the connection open until the
-// peer has answered, for a bounded time, so what is queued still arrives. A server
-// calls it when the handler ends; a client defers it.
+// peer has answered, for a bounded time, so what is queued still arrives unless the
+// executor stops first. A server calls it when the handler ends; a client defers it.
 func (c *Conn) Close() error { return c.close(NormalClosure, "") }
 
 func (c *Conn) close(code Code, reason string) (err error) {

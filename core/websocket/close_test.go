@@ -92,6 +92,21 @@ func TestSlowPeerGetsEverythingAfterClose(t *testing.T) {
 	})
 }
 
+func TestSlowReaderGetsWhatCameBeforeTheAnswer(t *testing.T) {
+	inBothRoles(t, new(Config), func(t *testing.T, co *core.Co, c *Conn, peer *rawPeer) {
+		require.NoError(t, c.Shutdown(4000, ""))
+		for range 3 {
+			peer.send(ws.NewTextFrame(nil))
+		}
+		peer.send(ws.NewCloseFrame(ws.NewCloseFrameBody(4000, "")))
+		for range 3 {
+			peer.sleep(closeTimeout + time.Second)
+			require.NoError(t, core.Do(co, c.Read()))
+		}
+		assert.Equal(t, &CloseError{Code: 4000}, core.Do(co, c.Read()))
+	})
+}
+
 func TestSkipperFindsTheCloseFrameHoweverItIsCut(t *testing.T) {
 	for seed := range uint64(100) {
 		r := rand.New(rand.NewPCG(seed, 0))

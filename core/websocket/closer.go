@@ -25,11 +25,11 @@ const (
 // peer's. Were the stream to end sooner, a proxy would close its other side, and the
 // peer's next byte would reset what it has not read yet.
 type closer struct {
-	c       *Conn
-	timer   core.Timer
-	stalled time.Duration // since the peer last took output
-	silent  time.Duration // since it last did that, or sent a byte
-	skipper frameSkipper
+	c           *Conn
+	timer       core.Timer
+	sinceOutput time.Duration // since the peer last took some
+	sinceSign   time.Duration // since it last did that, or sent a byte
+	skipper     frameSkipper
 }
 
 func (c *Conn) startCloser() {
@@ -41,47 +41,43 @@ func (c *Conn) startCloser() {
 }
 
 func (w *closer) Poll(cx *core.Context) (core.Void, error) {
-	for c := w.c; !c.is(hungUp); w.timer.Reset(closeCheck) {
-		_, err := w.timer.Poll(cx)
-		if err == nil {
-			w.checkOutput()
-		}
+	c := w.c
+	for !c.is(hungUp) {
+		_, waiting := w.timer.Poll(cx)
 		if c.readErr() != nil && w.skipInput(cx) != core.ErrPending {
 			break
 		}
-		if err != nil {
+		if waiting != nil {
 			c.waiters.Add(cx.Waker())
-			return core.Void{}, err
+			return core.Void{}, core.ErrPending
 		}
-		if w.givesUp() {
-			break
+		if w.givesUp(cx) {
+			_ = c.hangUp(c.unanswered()) // reads give it
 		}
+		w.timer.Reset(closeCheck)
 	}
 	w.Cancel()
 	return core.Void{}, nil
 }
 
-// checkOutput ends the user's reading when the answer is late.
-func (w *closer) checkOutput() {
-	w.stalled, w.silent = w.stalled+closeCheck, w.silent+closeCheck
-	if w.c.lookAtOutput() {
-		w.stalled, w.silent = 0, 0
-	}
-	if w.stalled == closeTimeout {
-		_ = w.c.endReading(w.c.unanswered()) // reads give it
-	}
-}
-
-func (w *closer) givesUp() bool {
+// givesUp is called once every closeCheck. While the user still reads, only a read can
+// tell that no answer has come.
+func (w *closer) givesUp(cx *core.Context) bool {
 	c := w.c
-	if c.is(heard) {
-		c.clear(heard)
-		w.silent = 0
+	w.sinceOutput, w.sinceSign = w.sinceOutput+closeCheck, w.sinceSign+closeCheck
+	if c.lookAtOutput() {
+		w.sinceOutput, w.sinceSign = 0, 0
+	} else if c.is(heard) {
+		w.sinceSign = 0
 	}
-	if w.stalled >= closeLimit && c.conn.Unsent().Queued > 0 {
+	if c.clear(heard); w.sinceOutput == closeTimeout {
+		c.set(answerDue)
+		c.waiters.Wake(cx)
+	}
+	if w.sinceOutput >= closeLimit && c.conn.Unsent().Queued > 0 {
 		_ = c.conn.Abort() // which reports the loss; Close would wait as long again
 	}
-	return w.stalled >= closeLimit || w.silent >= closeTimeout && !c.is(backlog)
+	return w.sinceOutput >= closeLimit || w.sinceSign >= closeTimeout && !c.is(backlog) && c.readErr() != nil
 }
 
 // skipInput takes over once the user reads no more. It finishes with the peer's

@@ -14,9 +14,9 @@ type Config struct {
 	// decompression: 1 MB by default, and at most 256 MB. A larger one closes the
 	// connection with [MessageTooBig].
 	MessageLimit int
-	// UnfinishedLimit bounds the messages that have begun to arrive: 256 MB by
-	// default, over all of the process's connections that have the same limit. Past
-	// it, the slowest are closed with [TryAgainLater].
+	// UnfinishedLimit bounds the bytes of messages that have begun to arrive: 256 MB by
+	// default, over all of the process's connections that have the same limit. They take
+	// up to twice that in memory. Past it, the slowest are closed with [TryAgainLater].
 	UnfinishedLimit int
 	// PingInterval is how often the peer is pinged: every 30 seconds by default, and
 	// never if it is negative. A peer that for two intervals has neither sent a byte

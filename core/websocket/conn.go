@@ -14,9 +14,9 @@ type Conn struct {
 	config  *Config
 	ex      *core.Executor
 	in      *reader       // nil while there is no input
-	waiters core.WakerSet // reads, writes and the closer, for what the socket cannot tell them
+	waiters core.WakerSet // reads, writes, the closer and a late goodbye, for what the socket cannot tell them
 
-	timer    core.Timer // the heartbeat's
+	timer    core.Timer // a server's heartbeat's
 	progress uint32     // of the output, at the last look
 	pongs    uint8      // sent past the high-water mark, since there was last room
 
@@ -42,6 +42,7 @@ const (
 	hurried // it waits no longer for the peer to pause
 
 	closeSent // nothing more is written
+	answerDue // the peer has had the close frame for closeTimeout
 	hungUp    // the connection underneath is closed
 )
 

@@ -16,4 +16,10 @@ func (*greeting) Describe(d *core.Description) { d.Add("the write of a WebSocket
 
 func (*heartbeat) Describe(d *core.Description) { d.Add("its turn to ping a WebSocket peer") }
 
+func (*clientHeartbeat) Describe(d *core.Description) { (*heartbeat)(nil).Describe(d) }
+
+func (*lateGoodbye) Describe(d *core.Description) {
+	d.Add("a WebSocket handler to be between messages")
+}
+
 func (*closer) Describe(d *core.Description) { d.Add("the answer to a WebSocket close frame") }

@@ -7,11 +7,13 @@ import (
 	"net"
 	"os"
 	"time"
+	"weak"
 
 	"github.com/gobwas/ws"
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/netio"
+	"github.com/rouse-rt/rouse/core/stream"
 )
 
 // A heartbeat pings the peer once an interval, whatever the handler is awaiting.
@@ -22,37 +24,74 @@ import (
 // and only a write that waits is hurt by a peer that takes nothing.
 type heartbeat Conn
 
-// startHeartbeat picks the first beat at random, so that clients which came
-// together are not pinged together.
-func (c *Conn) startHeartbeat(cx *core.Context) {
-	if interval := c.config.pingInterval(); interval > 0 {
-		c.beatIn(cx, interval-rand.N(interval/2))
-	}
-}
-
-func (c *Conn) beatIn(cx *core.Context, d time.Duration) {
-	c.timer.Reset(d)
-	if _, err := c.timer.Poll(cx.WithWaker((*heartbeat)(c))); err == nil {
-		(*heartbeat)(c).Wake()
-	}
-}
-
 func (h *heartbeat) Wake() { core.Spawn(h.ex, h) }
 
 func (h *heartbeat) Poll(cx *core.Context) (core.Void, error) {
-	c := (*Conn)(h)
-	if c.is(leaving) { // this beat is early, and the grace bounds the rest
-		c.set(hurried)
-	} else if !c.is(closeSent) {
-		c.judge(cx)
-	}
-	if interval := c.config.pingInterval(); interval > 0 && !c.is(closeSent) {
-		// A connection that has failed beats on until a waiting read can see that.
-		if c.control(cx, netio.Exceed, ws.OpPing, nil) == nil || !c.is(overdue) {
-			c.beatIn(cx, interval)
-		}
+	(*Conn)(h).beat(cx, &h.timer, h)
+	return core.Void{}, nil
+}
+
+// A clientHeartbeat does not keep its connection from the garbage collector, which
+// closes one that has been forgotten. A server's is never forgotten.
+type clientHeartbeat struct {
+	conn  weak.Pointer[Conn]
+	ex    *core.Executor
+	timer core.Timer
+}
+
+func (h *clientHeartbeat) Wake() { core.Spawn(h.ex, h) }
+
+func (h *clientHeartbeat) Poll(cx *core.Context) (core.Void, error) {
+	if c := h.conn.Value(); c != nil {
+		c.beat(cx, &h.timer, h)
 	}
 	return core.Void{}, nil
+}
+
+// A timedConn stops a client's heartbeat when it is closed.
+type timedConn struct {
+	stream.Conn
+	timer *core.Timer
+}
+
+func (c timedConn) Close() error {
+	c.timer.Stop()
+	return c.Conn.Close()
+}
+
+// startHeartbeat picks the first beat at random, so that clients which came
+// together are not pinged together.
+func (c *Conn) startHeartbeat(cx *core.Context) {
+	interval := c.config.pingInterval()
+	if interval == 0 {
+		return
+	}
+	first := interval - rand.N(interval/2)
+	if !c.is(isClient) {
+		wakeAfter(cx, first, &c.timer, (*heartbeat)(c))
+		return
+	}
+	h := &clientHeartbeat{conn: weak.Make(c), ex: c.ex}
+	c.conn = timedConn{c.conn, &h.timer}
+	wakeAfter(cx, first, &h.timer, h)
+}
+
+func wakeAfter(cx *core.Context, d time.Duration, timer *core.Timer, w core.Waker) {
+	timer.Reset(d)
+	if _, err := timer.Poll(cx.WithWaker(w)); err == nil {
+		w.Wake()
+	}
+}
+
+func (c *Conn) beat(cx *core.Context, timer *core.Timer, w core.Waker) {
+	if c.is(closeSent) {
+		return
+	}
+	c.judge(cx)
+	// A connection that has failed beats on until a waiting read can see that.
+	if c.control(cx, netio.Exceed, ws.OpPing, nil) == nil || !c.is(overdue) {
+		wakeAfter(cx, c.config.pingInterval(), timer, w)
+	}
 }
 
 // judge notes what the peer has done in the interval that has ended.

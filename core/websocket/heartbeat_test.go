@@ -2,10 +2,12 @@ package websocket
 
 import (
 	"os"
+	"runtime"
 	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/gobwas/ws"
 	"github.com/stretchr/testify/assert"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
+	"github.com/rouse-rt/rouse/core/stream"
 )
 
 const interval = 30 * time.Second
@@ -59,6 +62,15 @@ func TestSilentPeerHasAnIntervalToAnswer(t *testing.T) {
 		asked := time.Now()
 		assert.ErrorIs(t, core.Do(co, reading), os.ErrDeadlineExceeded)
 		assert.Equal(t, interval, time.Since(asked))
+	})
+}
+
+func TestHeartbeatKeepsNoForgottenClient(t *testing.T) {
+	inTask(t, func(co *core.Co) {
+		a, _ := stream.Pair()
+		forgotten := weak.Make(newConn(co, a, new(Config), true))
+		runtime.GC()
+		assert.Nil(t, forgotten.Value())
 	})
 }
 

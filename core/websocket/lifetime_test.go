@@ -45,12 +45,12 @@ func TestCloseHandshakeEndsThoughThePeerKeepsSending(t *testing.T) {
 			defer client.Close()
 			start, err := time.Now(), server.Shutdown(PolicyViolation, "")
 			for err == nil && time.Since(start) < time.Minute { // no read has to wait
-				require.NoError(t, core.Do(co, core.Sleep(100*time.Millisecond)))
 				require.NoError(t, core.Do(co, client.WriteText("more")))
+				require.NoError(t, core.Do(co, core.Sleep(100*time.Millisecond)))
 				err = core.Do(co, server.Read())
 			}
 			assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
-			assert.InDelta(t, closeTimeout.Seconds(), time.Since(start).Seconds(), 1)
+			assert.InDelta(t, closeLimit.Seconds(), time.Since(start).Seconds(), 1)
 		})
 	})
 }

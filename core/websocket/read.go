@@ -64,11 +64,13 @@ func (f ReadFuture) Poll(cx *core.Context) (Message, error) {
 		return Message{}, c.refuse(e)
 	case err != core.ErrPending:
 		return Message{}, c.hangUp(&CloseError{Code: AbnormalClosure, Err: err})
+	case c.is(answerDue):
+		return Message{}, c.endReading(c.unanswered())
 	case c.is(overdue) && !c.is(closeSent):
 		return Message{}, c.drop()
 	}
 	r.unfinished.count(c, r.stream.Buffered()+len(r.joined.Bytes()))
-	if c.releaseInput(); c.is(leaving) {
+	if c.releaseInput(); c.is(leaving) && c.paused(cx) {
 		c.goAway()
 	}
 	c.waiters.Add(cx.Waker())
@@ -78,7 +80,7 @@ func (f ReadFuture) Poll(cx *core.Context) (Message, error) {
 // tryRead misses no input before the peer is blamed for sending none.
 func (c *Conn) tryRead(cx *core.Context, r *reader) (m Message, err error) {
 	buffered := r.stream.Buffered()
-	if c.is(overdue) {
+	if c.is(overdue | answerDue) {
 		m, err = core.LastTry(cx, core.PollFunc[Message](func(cx *core.Context) (Message, error) { return c.readMessage(cx, r) }))
 	} else {
 		m, err = c.readMessage(cx, r)

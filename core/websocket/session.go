@@ -2,9 +2,9 @@ package websocket
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/rouse-rt/rouse/core"
+	"github.com/rouse-rt/rouse/core/internal/shutdown"
 	"github.com/rouse-rt/rouse/core/netio"
 	"github.com/rouse-rt/rouse/core/server"
 )
@@ -21,7 +21,7 @@ func (s *session) Poll(cx *core.Context) (core.Void, error) {
 	if err != core.ErrPending {
 		_ = s.close(closeCode(err)) // the handler's result is what matters
 	} else if _, stopping := s.worker.Stopping().Poll(cx); stopping == nil && !s.is(leaving|closeSent) {
-		s.leave(cx)
+		s.leave(cx, shutdown.Of(s.ex).Grace)
 	}
 	return core.Void{}, err
 }
@@ -34,21 +34,6 @@ func (s *session) Cancel() {
 	}
 	core.Cancel(s.handler)
 }
-
-// lastRequests is how long a peer that never pauses can put the goodbye off.
-const lastRequests = 500 * time.Millisecond
-
-// leave says goodbye when the handler has answered what has come: now, or in the
-// first read that finds no message.
-func (c *Conn) leave(cx *core.Context) {
-	if c.set(leaving); c.is(busy) {
-		c.beatIn(cx, lastRequests)
-	} else {
-		c.goAway()
-	}
-}
-
-func (c *Conn) goAway() { _ = c.startClose(GoingAway, "the server is stopping") } // a read gives the error
 
 // A greeting stands in for the handler until the first poll. The response and what
 // the handler does at once, such as subscribing, happen in that one poll.

@@ -74,7 +74,9 @@ func (c *Config) checkRequest(reply http.Header, r *http.Request) (status int, e
 	case r.ContentLength != 0:
 		return http.StatusBadRequest, errors.New("websocket: the request must have no body")
 	case c.CheckOrigin == nil:
-		return http.StatusForbidden, checkSameOrigin(r)
+		if err := checkSameOrigin(r); err != nil {
+			return http.StatusForbidden, err
+		}
 	case !c.CheckOrigin(r):
 		return http.StatusForbidden, fmt.Errorf("websocket: the origin %.100q is not allowed", r.Header.Get("Origin"))
 	}
