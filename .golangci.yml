@@ -1,6 +1,7 @@
 version: "2"
 run:
   allow-parallel-runners: true
+  build-tags: [proxies]
 linters:
   default: none
   enable: [errcheck, govet, ineffassign, misspell, revive, staticcheck, unconvert, unused]

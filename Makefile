@@ -15,7 +15,7 @@ WINDOWS_TESTS := ./core/netio ./core/stream ./core/server ./core/nethttp ./core/
 
 SOAK_TIME ?= 10m
 
-.PHONY: demo test test-windows test-go1.27 lint cross generate generate-check tidy-check install-check bench micro soak wakes
+.PHONY: demo test test-proxies test-windows test-go1.27 lint cross generate generate-check tidy-check install-check bench micro soak wakes
 
 demo:
 	cd examples && go run ./internal/demo
@@ -25,6 +25,11 @@ test:
 	go test -race work
 	go test -race $(POLL_OPT) ./poller-gnet/...
 	go test -run '^TestAlloc' work
+
+# Go's test cache does not know the proxies' versions.
+test-proxies:
+	go vet -tags proxies ./examples/gateway
+	go test -race -tags proxies -run '^TestProxy' -count 1 -timeout 5m ./examples/gateway
 
 test-windows:
 	.ci/wine/run go test -skip "$$(grep '^^' .ci/wine/skip | paste -sd '|')" $(WINDOWS_TESTS)

@@ -17,6 +17,17 @@ jobs:
           go-version: "1.26"
           cache-dependency-path: "**/go.sum"
       - run: make test
+  proxies:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+          cache-dependency-path: "**/go.sum"
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends nginx haproxy
+      - run: make test-proxies
   windows:
     runs-on: windows-latest
     timeout-minutes: 45
