@@ -42,24 +42,26 @@ func read(t *testing.T, path string) string {
 
 func words(code string) string { return strings.Join(strings.Fields(code), " ") }
 
-// Every Go block is an excerpt of a file that `make test` compiles, so none can rot.
-func TestGoCodeIsCompiled(t *testing.T) {
-	var sources []string
-	for _, path := range files(t, ".go") {
-		sources = append(sources, words(read(t, path)))
-	}
-	count := 0
-	for _, page := range files(t, ".md") {
-		blocks, err := manual.Blocks(page, "go")
-		require.NoError(t, err)
-		for _, block := range blocks {
-			count++
-			excerpt := words(block)
-			assert.True(t, slices.ContainsFunc(sources, func(s string) bool { return strings.Contains(s, excerpt) }),
-				"%s has code that stands in no Go file:\n%s", page, block)
+// Every such block is an excerpt of a file that the tests compile or run, so none can rot.
+func TestCodeIsFromTestedFiles(t *testing.T) {
+	for language, extension := range map[string]string{"go": ".go", "nginx": ".conf", "haproxy": ".cfg"} {
+		var sources []string
+		for _, path := range files(t, extension) {
+			sources = append(sources, words(read(t, path)))
 		}
+		count := 0
+		for _, page := range files(t, ".md") {
+			blocks, err := manual.Blocks(page, language)
+			require.NoError(t, err)
+			for _, block := range blocks {
+				count++
+				excerpt := words(block)
+				assert.True(t, slices.ContainsFunc(sources, func(s string) bool { return strings.Contains(s, excerpt) }),
+					"%s has code that stands in no %s file:\n%s", page, extension, block)
+			}
+		}
+		assert.Positive(t, count, language)
 	}
-	assert.Positive(t, count)
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
