@@ -91,9 +91,10 @@ func TestEveryRequestThatRunsIsAnswered(t *testing.T) {
 				_, _ = io.Copy(w, r.Body) // the client checks it
 			})
 			url, protocol := "https://"+s.secure, http1
-			if kind == "plain" {
+			switch kind {
+			case "plain":
 				url = "http://" + s.plain
-			} else if kind == "HTTP2" {
+			case "HTTP2":
 				protocol = http2
 			}
 			var clients, busy sync.WaitGroup
