@@ -10,18 +10,18 @@ import (
 // A Conn is a WebSocket connection. Any tasks of its executor may share it. Only
 // Abort and the addresses are for other goroutines.
 type Conn struct {
-	conn    stream.Conn
+	// A fan-out reads only conn and flags, which thus share a cache line.
+	conn        stream.Conn
+	flags       flags
+	subprotocol uint8  // 1 + an index in config.Subprotocols, or 0
+	pongs       uint8  // sent past the high-water mark, since there was last room
+	progress    uint32 // of the output, at the last look
+
 	config  *Config
 	ex      *core.Executor
 	in      *reader       // nil while there is no input
 	waiters core.WakerSet // reads, writes, the closer and a late goodbye, for what the socket cannot tell them
-
-	timer    core.Timer // a server's heartbeat's
-	progress uint32     // of the output, at the last look
-	pongs    uint8      // sent past the high-water mark, since there was last room
-
-	subprotocol uint8 // 1 + an index in config.Subprotocols, or 0
-	flags       flags
+	timer   core.Timer    // a server's heartbeat's
 }
 
 // flags keep an idle connection a size class smaller than booleans would.
