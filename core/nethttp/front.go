@@ -26,8 +26,8 @@ type Front struct {
 }
 
 // New has web start and shut down with s, which is not running yet. It wraps
-// web's Handler, ConnContext and ConnState and adds to its Protocols, so set those
-// first, and do not call web.Serve.
+// web's Handler and ConnContext and adds to its Protocols, so set those first, and
+// do not call web.Serve.
 func New(s *server.Server, web *http.Server) *Front {
 	f := &Front{server: s, http: web, lent: queue{tasksync.NewChan[net.Conn](math.MaxInt32)}}
 	if web.Protocols != nil {
@@ -41,7 +41,7 @@ func New(s *server.Server, web *http.Server) *Front {
 	protocols.SetUnencryptedHTTP2(protocols.UnencryptedHTTP2() || protocols.HTTP2())
 	web.Protocols = &protocols
 
-	handler, connContext, connState := web.Handler, web.ConnContext, web.ConnState
+	handler, connContext := web.Handler, web.ConnContext
 	if handler == nil {
 		handler = http.DefaultServeMux
 	}
@@ -51,14 +51,6 @@ func New(s *server.Server, web *http.Server) *Front {
 			return connContext(ctx, c)
 		}
 		return ctx
-	}
-	web.ConnState = func(c net.Conn, state http.ConnState) {
-		if l := loanOf(c); l != nil && state == http.StateIdle {
-			l.endRequest()
-		}
-		if connState != nil {
-			connState(c, state)
-		}
 	}
 	s.Go(f.run)
 	return f
@@ -112,6 +104,15 @@ func (f *Front) handle(ln *netio.Listener, config *tls.Config, options []server.
 }
 
 func (f *Front) run(stopping, stopped context.Context) error {
+	connState := f.http.ConnState
+	f.http.ConnState = func(c net.Conn, state http.ConnState) {
+		if l := loanOf(c); l != nil && state == http.StateIdle {
+			l.endRequest()
+		}
+		if connState != nil {
+			connState(c, state)
+		}
+	}
 	served := make(chan error, 1)
 	go func() { served <- f.http.Serve(f.lent) }()
 	select {

@@ -22,18 +22,18 @@ const (
 
 // The values of stop.activity.
 const (
-	fresh       int32 = iota // no request has reached the handler
-	busy                     // one has, and its response is not complete
-	idle                     // it is
-	last                     // as busy, but the request came after the turn
-	multiplexed              // HTTP/2, which net/http ends with GOAWAY
-	closed                   // no request may run any more
+	fresh  int32 = iota // no request has reached the handler
+	busy                // one has, and its response is not complete
+	idle                // it is
+	last                // as busy, but the request came after the turn
+	closed              // no request may run any more
 )
 
 // stop is a loan's part in a stop.
 type stop struct {
 	activity atomic.Int32
 	leaving  atomic.Bool // the turn has come
+	http2    atomic.Bool // it never counts as idle, so that net/http can send its GOAWAY
 
 	// Executor only.
 	turn    shutdown.Turn
@@ -52,7 +52,7 @@ func (s *stop) beginRequest(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Connection", "close") // HTTP/2 makes a GOAWAY of it
 	}
 	if r.ProtoMajor != 1 {
-		now = multiplexed
+		s.http2.Store(true)
 	}
 	for was := fresh; !s.activity.CompareAndSwap(was, now); {
 		if was = s.activity.Load(); was == closed {
@@ -63,7 +63,7 @@ func (s *stop) beginRequest(w http.ResponseWriter, r *http.Request) {
 
 // endRequest follows a response after which net/http would read another request.
 func (s *stop) endRequest() {
-	if !s.activity.CompareAndSwap(busy, idle) {
+	if !s.http2.Load() && !s.activity.CompareAndSwap(busy, idle) {
 		s.activity.CompareAndSwap(last, closed) // the handler has replaced the Connection header
 	}
 }
@@ -90,9 +90,6 @@ func (l *loan) mayClose(cx *core.Context) bool {
 		case busy, last:
 			l.settle()
 			patience = shutdown.Of(cx.Executor()).Grace
-		case multiplexed:
-			l.settle()
-			continue
 		}
 		if l.waited >= patience && l.activity.CompareAndSwap(l.seen, closed) {
 			return true

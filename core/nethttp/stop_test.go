@@ -249,6 +249,20 @@ func TestEndlessResponseIsCancelledAfterItsOwnGrace(t *testing.T) {
 	assert.ErrorIs(t, err, os.ErrDeadlineExceeded)
 }
 
+func TestEndlessHTTP2ResponseIsCancelledAfterItsOwnGrace(t *testing.T) {
+	s := start(t, server.WithWorkers(1), server.WithDrain(time.Hour), server.WithGrace(10*time.Millisecond))
+	s.endless()
+	response, err := s.client(http2).Get("https://" + s.secure + "/endless")
+	must(t, err)
+	defer response.Body.Close()
+	later := s.open("/endless") // its turn keeps the drain going
+	defer later.Close()
+	s.stop()
+	_, err = io.ReadAll(response.Body)
+	assert.Error(t, err)
+	assert.False(t, os.IsTimeout(err))
+}
+
 func TestHandlerThatInsistsOnKeepAliveDoesNotKeepItsConnection(t *testing.T) {
 	s := start(t, server.WithWorkers(1), server.WithDrain(time.Hour))
 	var afterTurn atomic.Int64

@@ -26,6 +26,9 @@ func (s *Server) stop() (err error) {
 	for _, l := range s.listeners {
 		_ = l.Close() // it may be why we are stopping
 	}
+	for _, w := range s.workers {
+		w.shutdown.Deadline, _ = grace.Deadline()
+	}
 	s.giveTurns(lastTurn)
 	s.waitForTasks(grace)
 	cancel()

@@ -1,6 +1,7 @@
 package websocket
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"net"
 	"testing"
@@ -104,6 +105,21 @@ func TestSlowReaderGetsWhatCameBeforeTheAnswer(t *testing.T) {
 			require.NoError(t, core.Do(co, c.Read()))
 		}
 		assert.Equal(t, &CloseError{Code: 4000}, core.Do(co, c.Read()))
+	})
+}
+
+func TestReadsStillYieldWhenTheAnswerIsDue(t *testing.T) {
+	inBothRoles(t, new(Config), func(t *testing.T, co *core.Co, c *Conn, peer *rawPeer) {
+		require.NoError(t, c.Shutdown(4000, ""))
+		peer.sleep(2 * closeTimeout)
+		const messages = 8000
+		peer.write(bytes.Repeat(peer.encode(ws.NewTextFrame(nil)), messages))
+		var err error
+		for read := 0; err == nil; read++ {
+			require.Less(t, read, messages, "in one poll")
+			_, err = c.Read().Poll(co.Context())
+		}
+		assert.Equal(t, core.ErrPending, err)
 	})
 }
 

@@ -42,7 +42,7 @@ const (
 	hurried // it waits no longer for the peer to pause
 
 	closeSent // nothing more is written
-	answerDue // the peer has had the close frame for closeTimeout
+	answerDue // since then, the peer has taken no output for closeTimeout
 	hungUp    // the connection underneath is closed
 )
 

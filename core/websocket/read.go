@@ -64,6 +64,7 @@ func (f ReadFuture) Poll(cx *core.Context) (Message, error) {
 		return Message{}, c.refuse(e)
 	case err != core.ErrPending:
 		return Message{}, c.hangUp(&CloseError{Code: AbnormalClosure, Err: err})
+	case cx.Exhausted(): // the peer is not to blame
 	case c.is(answerDue):
 		return Message{}, c.endReading(c.unanswered())
 	case c.is(overdue) && !c.is(closeSent):
@@ -80,10 +81,9 @@ func (f ReadFuture) Poll(cx *core.Context) (Message, error) {
 // tryRead misses no input before the peer is blamed for sending none.
 func (c *Conn) tryRead(cx *core.Context, r *reader) (m Message, err error) {
 	buffered := r.stream.Buffered()
-	if c.is(overdue | answerDue) {
+	m, err = c.readMessage(cx, r)
+	if c.is(overdue|answerDue) && err == core.ErrPending && cx.Proceed() {
 		m, err = core.LastTry(cx, core.PollFunc[Message](func(cx *core.Context) (Message, error) { return c.readMessage(cx, r) }))
-	} else {
-		m, err = c.readMessage(cx, r)
 	}
 	if r.stream.Buffered() > buffered {
 		c.hear()

@@ -2,6 +2,7 @@ package websocket
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/internal/shutdown"
@@ -21,7 +22,8 @@ func (s *session) Poll(cx *core.Context) (core.Void, error) {
 	if err != core.ErrPending {
 		_ = s.close(closeCode(err)) // the handler's result is what matters
 	} else if _, stopping := s.worker.Stopping().Poll(cx); stopping == nil && !s.is(leaving|closeSent) {
-		s.leave(cx, shutdown.Of(s.ex).Grace)
+		stop := shutdown.Of(s.ex)
+		s.leave(cx, min(stop.Grace, time.Until(stop.Deadline))) // HTTP requests may have used a part
 	}
 	return core.Void{}, err
 }

@@ -18,6 +18,7 @@ type State struct {
 	// since a request may have a message for the others.
 	Requests Line
 	Grace    time.Duration // the server's
+	Deadline time.Time     // of the whole stop; set before any turn
 
 	// Executor only.
 	BackgroundTasks  int64 // that the stop does not wait for
