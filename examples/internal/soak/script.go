@@ -76,26 +76,24 @@ func echoScript(c *client, size int) script {
 	return script{request: p, reply: exactly(p)}
 }
 
-var (
-	httpDate  = lineLike(`Date: \w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT\r\n`)
-	httpClose = text("Connection: close\r\n\r\n") // from a server that is stopping
-)
+var httpDate = lineLike(`Date: \w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT\r\n`)
 
-func httpLastHeader(r *bufio.Reader) error {
-	if next, err := r.Peek(1); err != nil {
-		return err
-	} else if next[0] == 'C' {
-		return httpClose(r)
+// httpMayClose takes the header of a server that is stopping. That is the first if
+// nethttp sets it, and the last if net/http does.
+func httpMayClose(r *bufio.Reader) error {
+	next, err := r.Peek(1)
+	if err == nil && next[0] == 'C' {
+		return text("Connection: close\r\n")(r)
 	}
-	return text("\r\n")(r)
+	return err
 }
 
 // httpScript pipelines requests, some with a body for the server to skip.
 func httpScript(c *client, size int) (s script) {
 	body := fmt.Sprintln("hello,", c.LocalAddr())
-	response := inTurn(text("HTTP/1.1 200 OK\r\n"), httpDate,
+	response := inTurn(text("HTTP/1.1 200 OK\r\n"), httpMayClose, httpDate,
 		text("Content-Length: %d\r\nContent-Type: text/plain; charset=utf-8\r\n", len(body)),
-		httpLastHeader, text("%s", body))
+		httpMayClose, text("\r\n%s", body))
 	var replies []check
 	for len(s.request) <= size {
 		n := c.random.IntN(2) * c.random.IntN(min(size+1, 4000))
