@@ -78,6 +78,9 @@ func (l *loan) mayClose(cx *core.Context) bool {
 		if _, err := l.check.Poll(cx); err != nil {
 			return false
 		}
+		if l.http2.Load() && l.activity.CompareAndSwap(last, busy) {
+			l.waited = 0 // more requests can follow, and each gets the grace
+		}
 		if now := l.activity.Load(); now != l.seen {
 			l.seen, l.waited = now, 0
 		}

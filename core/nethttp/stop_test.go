@@ -263,6 +263,26 @@ func TestEndlessHTTP2ResponseIsCancelledAfterItsOwnGrace(t *testing.T) {
 	assert.False(t, os.IsTimeout(err))
 }
 
+func TestHTTP2ConnectionThatGetsNoGoawayIsNotCutUnderARequest(t *testing.T) {
+	const grace = time.Second
+	s := start(t, server.WithWorkers(1), server.WithDrain(time.Hour), server.WithGrace(grace))
+	s.endless()
+	s.HandleFunc("/post", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Connection", "keep-alive")
+		time.Sleep(20 * time.Millisecond)
+		_, _ = io.Copy(w, r.Body) // the client checks it
+	})
+	client, url := s.client(http2), "https://"+s.secure+"/post"
+	defer client.CloseIdleConnections()
+	require.True(t, post(client, url))
+	later := s.open("/endless") // its turn keeps the drain going
+	defer later.Close()
+	s.stop()
+	for start := time.Now(); time.Since(start) < 2*grace; {
+		require.True(t, post(client, url))
+	}
+}
+
 func TestHandlerThatInsistsOnKeepAliveDoesNotKeepItsConnection(t *testing.T) {
 	s := start(t, server.WithWorkers(1), server.WithDrain(time.Hour))
 	var afterTurn atomic.Int64

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rouse-rt/rouse/core"
 	"github.com/rouse-rt/rouse/core/future"
+	"github.com/rouse-rt/rouse/core/stream"
 )
 
 // eachWayToClose runs test once the peer has read the close frame.
@@ -117,6 +118,33 @@ func TestReadsStillYieldWhenTheAnswerIsDue(t *testing.T) {
 		var err error
 		for read := 0; err == nil; read++ {
 			require.Less(t, read, messages, "in one poll")
+			_, err = c.Read().Poll(co.Context())
+		}
+		assert.Equal(t, core.ErrPending, err)
+	})
+}
+
+// A lastMoment Conn has input only for a last try, like a socket whose event is not in yet.
+type lastMoment struct {
+	stream.Conn
+	frame []byte
+}
+
+func (l lastMoment) PollRead(cx *core.Context, p []byte) (int, error) {
+	if !cx.InLastTry() {
+		return 0, core.ErrPending
+	}
+	return copy(p, l.frame), nil
+}
+
+func TestLastTriesCountAgainstTheBudget(t *testing.T) {
+	inTask(t, func(co *core.Co) {
+		a, _ := stream.Pair()
+		c := newConn(co, lastMoment{a, ws.MustCompileFrame(ws.NewTextFrame(nil))}, new(Config), true)
+		c.set(answerDue)
+		var err error
+		for read := 0; err == nil; read++ {
+			require.Less(t, read, 200, "in one poll")
 			_, err = c.Read().Poll(co.Context())
 		}
 		assert.Equal(t, core.ErrPending, err)

@@ -84,6 +84,10 @@ func (c *Conn) tryRead(cx *core.Context, r *reader) (m Message, err error) {
 	m, err = c.readMessage(cx, r)
 	if c.is(overdue|answerDue) && err == core.ErrPending && cx.Proceed() {
 		m, err = core.LastTry(cx, core.PollFunc[Message](func(cx *core.Context) (Message, error) { return c.readMessage(cx, r) }))
+		if err == nil { // LastTry has put the budget back, and the task must still yield
+			cx.Spend()
+			cx.SpendBytes(len(m.Data))
+		}
 	}
 	if r.stream.Buffered() > buffered {
 		c.hear()
