@@ -25,7 +25,8 @@ var (
 	proxied    = flag.Bool("proxy-protocol", false, "require a PROXY v1 or v2 header on every connection")
 	maxPerPeer = flag.Int("max-per-ip", 0, "most connections from one address; 0 for no cap")
 	drain      = flag.Duration("drain", 0, "`time` over which a stop spreads its goodbyes")
-	grace      = flag.Duration("grace", 3*time.Second, "`time` that a client has to go after its goodbye")
+	// Half of it outlasts the two seconds for which a stalled subscriber can hold up a publish.
+	grace = flag.Duration("grace", 4500*time.Millisecond, "`time` that a client has to go after its goodbye")
 )
 
 // NewServer returns a server for the flags.
